@@ -1,0 +1,1 @@
+"""The `segquality` command: one file for each subcommand."""

@@ -1,0 +1,1 @@
+"""Geometry in world RAS millimetres: what every input becomes."""

@@ -1,0 +1,73 @@
+"""Where the voxels of an image lie."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import permutations
+
+import numpy as np
+
+from .shape import box_corners, transformed
+
+LATTICE_TOLERANCE_VOXELS = 0.01
+"""Headers of one scan differ by rounding; lattices that agree this well are one."""
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    shape: tuple[int, ...]
+    affine: np.ndarray
+    """From (i, j, k, 1) at voxel centres to RAS millimetres."""
+
+    @property
+    def spacing_mm(self) -> np.ndarray:
+        return np.linalg.norm(self.affine[:3, :3], axis=0)
+
+    @property
+    def voxel_mm3(self) -> float:
+        i, j, k = self.affine[:3, :3].T.tolist()
+        return abs(sum(i[n] * (j[n - 2] * k[n - 1] - j[n - 1] * k[n - 2]) for n in range(3)))
+
+    def bounds(self) -> np.ndarray:
+        corners = transformed(self._corners_ijk(), self.affine)
+        return np.array([corners.min(axis=0), corners.max(axis=0)])
+
+    def offset_of(self, other: Grid) -> np.ndarray | None:
+        """The index here of `other`'s first voxel, if both run along one lattice the same way."""
+        corners = other._corners_ijk()
+        shifts = transformed(corners, np.linalg.solve(self.affine, other.affine)) - corners
+        offset = np.rint(shifts[0])
+        if np.abs(shifts - offset).max() > LATTICE_TOLERANCE_VOXELS:
+            return None
+        return offset.astype(np.int64)
+
+    def _corners_ijk(self) -> np.ndarray:
+        return box_corners(np.full(3, -0.5), np.array(self.shape) - 0.5)
+
+
+def shifted(affine: np.ndarray, first_ijk: np.ndarray) -> np.ndarray:
+    """The affine of the crop that starts at voxel `first_ijk`."""
+    result = affine.copy()
+    result[:3, 3] += affine[:3, :3] @ first_ijk
+    return result
+
+
+def in_ras_order(array: np.ndarray, affine: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A view of `array` whose axes run as nearly as possible right, anterior and superior."""
+    directions = (affine[:3, :3] / np.linalg.norm(affine[:3, :3], axis=0)).round(6).T.tolist()
+    # Ties, as on a grid turned by 45 degrees, go by direction and never by storage order.
+    lines = [max(d, [-x for x in d]) for d in directions]
+    order = max(
+        permutations(range(3)),
+        key=lambda axes: (
+            round(sum(abs(lines[axis][world]) for world, axis in enumerate(axes)), 5),
+            [lines[axis] for axis in axes],
+        ),
+    )
+    array, affine = array.transpose(order), affine[:, [*order, 3]]
+    for axis in range(3):
+        if affine[axis, axis] < 0:
+            affine[:3, 3] += affine[:3, axis] * (array.shape[axis] - 1)
+            affine[:3, axis] *= -1
+            array = np.flip(array, axis)
+    return array, affine

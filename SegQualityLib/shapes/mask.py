@@ -1,0 +1,118 @@
+"""One segment's voxels."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..kernels import cells
+from ..workers import Workers
+from .grid import Grid, in_ras_order, shifted
+from .shape import Shape
+from .solid import Solid
+from .surface import Surface
+
+
+@dataclass(frozen=True, eq=False)
+class Mask(Shape):
+    """The voxels of `labels` that equal `code`. `Labelmap.masks` and `mask_of` make these.
+
+    `labels` is a view, indexed [i, j, k], cropped tight and in the axis order nearest to RAS: the
+    triangles of a cell depend on that order, so it must not depend on how a file was stored.
+    """
+
+    labels: np.ndarray
+    code: int
+    affine: np.ndarray
+    count: int
+
+    @property
+    def grid(self) -> Grid:
+        return Grid(self.labels.shape, self.affine)
+
+    @property
+    def volume_mm3(self) -> float:
+        return self.count * self.grid.voxel_mm3
+
+    def voxels(self) -> np.ndarray:
+        return self.labels == self.code
+
+    def bounds(self) -> np.ndarray:
+        return self.grid.bounds()
+
+    def moved(self, matrix: np.ndarray) -> Mask:
+        labels, affine = in_ras_order(self.labels, matrix @ self.affine)
+        return replace(self, labels=labels, affine=affine)
+
+    def cells(self) -> Cells:
+        padded = np.zeros(np.add(self.labels.shape, 2)[::-1], bool)
+        np.equal(self.labels.T, self.code, out=padded[1:-1, 1:-1, 1:-1])
+        cases = np.empty(np.subtract(padded.shape, 1), np.uint8)
+        cells.classify(padded.view(np.uint8), cases)
+        return Cells(cases, shifted(self.affine, np.full(3, -1)))
+
+    def surface(self) -> Surface:
+        """The discrete flying-edges surface, midway between voxel centres."""
+        return self.cells().mesh(cells.FLYING_EDGES)[0]
+
+    def solid(self) -> Solid:
+        """The closed surface along the voxels' faces."""
+        faces = self.cells().mesh(cells.VOXEL_FACES)[0]
+        return Solid(faces.vertices, faces.triangles, self.volume_mm3, faces.area_mm2)
+
+    def contains(self, points_ras: np.ndarray, workers: Workers) -> np.ndarray:
+        return self.cells().contains(points_ras)
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """The cubes between eight voxel centres, each with one bit for each corner that is inside."""
+
+    cases: np.ndarray
+    """Indexed [k, j, i]."""
+    affine: np.ndarray
+    """Of each cell's lowest corner."""
+
+    def mesh(self, table: cells.Table) -> tuple[Surface, np.ndarray]:
+        """The triangles that `table` gives, facing outwards, and the flat index of their cells."""
+        vertices, triangles, owners = cells.triangulate(self.cases, table, self.affine)
+        if np.linalg.det(self.affine) < 0:
+            triangles = np.ascontiguousarray(triangles[:, ::-1])
+        edge_mm = float(np.linalg.norm(self.affine[:3, :3], axis=0).min())
+        return Surface.of_voxels(vertices, triangles, edge_mm), owners
+
+    def contains(self, points_ras: np.ndarray) -> np.ndarray:
+        inside = np.empty(len(points_ras), bool)
+        points = np.ascontiguousarray(points_ras, float)
+        cells.contains(self.cases, cells.FLYING_EDGES, np.linalg.inv(self.affine), points, inside)
+        return inside
+
+
+def mask_of(voxels: np.ndarray, affine: np.ndarray) -> Mask | None:
+    """The mask of a boolean array indexed [i, j, k]; None if it is empty."""
+    plane = voxels.any(axis=2)
+    found = [np.flatnonzero(line) for line in (plane.any(1), plane.any(0), voxels.any((0, 1)))]
+    if not len(found[0]):
+        return None
+    crop = voxels[tuple(slice(line[0], line[-1] + 1) for line in found)]
+    crop, affine = in_ras_order(crop, shifted(affine, np.array([line[0] for line in found])))
+    return Mask(crop.view(np.uint8), 1, affine, int(np.count_nonzero(crop)))
+
+
+def on_one_array(masks: Sequence[Mask]) -> tuple[list[np.ndarray], np.ndarray] | None:
+    """Each mask as booleans in the box that holds them all, and that box's affine.
+
+    None if they do not lie on one lattice.
+    """
+    offsets = [masks[0].grid.offset_of(mask.grid) for mask in masks]
+    if any(offset is None for offset in offsets):
+        return None
+    lows = np.array(offsets)
+    first = lows.min(axis=0)
+    highs = lows + [mask.labels.shape for mask in masks]
+    arrays = [np.zeros(highs.max(axis=0) - first, bool, order="F") for _ in masks]
+    for array, mask, low, high in zip(arrays, masks, lows - first, highs - first, strict=True):
+        np.equal(mask.labels, mask.code, out=array[tuple(map(slice, low, high))])
+    return arrays, shifted(masks[0].affine, first)

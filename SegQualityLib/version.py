@@ -1,0 +1,3 @@
+"""The release number, which packages and saved results carry."""
+
+VERSION = "0.1.0"
