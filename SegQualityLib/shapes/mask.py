@@ -49,9 +49,7 @@ class Mask(Shape):
     def cells(self) -> Cells:
         padded = np.zeros(np.add(self.labels.shape, 2)[::-1], bool)
         np.equal(self.labels.T, self.code, out=padded[1:-1, 1:-1, 1:-1])
-        cases = np.empty(np.subtract(padded.shape, 1), np.uint8)
-        cells.classify(padded.view(np.uint8), cases)
-        return Cells(cases, shifted(self.affine, np.full(3, -1)))
+        return Cells(cells.cases_of(padded), shifted(self.affine, np.full(3, -1)))
 
     def surface(self) -> Surface:
         """The discrete flying-edges surface, midway between voxel centres."""
@@ -60,7 +58,7 @@ class Mask(Shape):
     def solid(self) -> Solid:
         """The closed surface along the voxels' faces."""
         faces = self.cells().mesh(cells.VOXEL_FACES)[0]
-        return Solid(faces.vertices, faces.triangles, self.volume_mm3, faces.area_mm2)
+        return Solid(faces.vertices, faces.triangles, self.volume_mm3, faces.area_mm2, self.bounds())
 
     def contains(self, points_ras: np.ndarray, workers: Workers) -> np.ndarray:
         return self.cells().contains(points_ras)
@@ -85,8 +83,9 @@ class Cells:
 
     def contains(self, points_ras: np.ndarray) -> np.ndarray:
         inside = np.empty(len(points_ras), bool)
-        points = np.ascontiguousarray(points_ras, float)
-        cells.contains(self.cases, cells.FLYING_EDGES, np.linalg.inv(self.affine), points, inside)
+        points = np.require(points_ras, float, "CAW")
+        to_cells = np.linalg.inv(self.affine)
+        cells.contains(self.cases, *cells.FLYING_EDGES[:3], to_cells, points, inside)
         return inside
 
 

@@ -1,0 +1,81 @@
+"""Three-vectors as tuples, which stay in registers."""
+
+from typing import Any
+
+import numpy as np
+
+from .compiling import inline
+
+Vector = tuple[Any, Any, Any]
+
+
+@inline
+def row(array: np.ndarray, index: int) -> Vector:
+    at = np.uint64(index)  # Unsigned, which spares Numba's test for negative indices.
+    return array[at, 0], array[at, 1], array[at, 2]
+
+
+@inline
+def set_row(array: np.ndarray, index: int, value: Vector) -> None:
+    at = np.uint64(index)
+    array[at, 0], array[at, 1], array[at, 2] = value
+
+
+@inline
+def corners(vertices: np.ndarray, triangles: np.ndarray, index: int) -> tuple[Vector, ...]:
+    a, b, c = row(triangles, index)
+    return row(vertices, a), row(vertices, b), row(vertices, c)
+
+
+@inline
+def minus(a: Vector, b: Vector) -> Vector:
+    return a[0] - b[0], a[1] - b[1], a[2] - b[2]
+
+
+@inline
+def scaled(a: Vector, factor: float) -> Vector:
+    return a[0] * factor, a[1] * factor, a[2] * factor
+
+
+@inline
+def between(a: Vector, b: Vector, share: float) -> Vector:
+    return a[0] + (b[0] - a[0]) * share, a[1] + (b[1] - a[1]) * share, a[2] + (b[2] - a[2]) * share
+
+
+@inline
+def centroid(a: Vector, b: Vector, c: Vector) -> Vector:
+    return scaled((a[0] + b[0] + c[0], a[1] + b[1] + c[1], a[2] + b[2] + c[2]), 1 / 3)
+
+
+@inline
+def dot(a: Vector, b: Vector) -> Any:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@inline
+def cross(a: Vector, b: Vector) -> Vector:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+@inline
+def squared_gap(a: Vector, b: Vector) -> float:
+    gap = minus(a, b)
+    return dot(gap, gap)
+
+
+@inline
+def mapped(matrix: np.ndarray, point: Vector) -> Vector:
+    return (
+        dot(row(matrix, 0), point) + matrix[0, 3],
+        dot(row(matrix, 1), point) + matrix[1, 3],
+        dot(row(matrix, 2), point) + matrix[2, 3],
+    )
+
+
+@inline
+def longest_edge_first(a: Vector, b: Vector, c: Vector) -> tuple[Vector, Vector, Vector]:
+    """The same triangle, turned so that its longest edge runs from the first to the second."""
+    ab, bc, ca = squared_gap(a, b), squared_gap(b, c), squared_gap(c, a)
+    if ab >= bc and ab >= ca:
+        return a, b, c
+    return (b, c, a) if bc >= ca else (c, a, b)

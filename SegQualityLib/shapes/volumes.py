@@ -1,0 +1,168 @@
+"""The volumes that two shapes share, and that each has alone."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..kernels.rays import FIRST_EXCESS, Sweep
+from ..workers import Workers
+from .mask import Mask
+from .raygrid import RayGrid, finest_pitch_mm
+from .solid import Solid
+
+Q_ACCURACY = 1e-4
+
+_SIGMAS = 4.0
+"""How many standard errors make the bound."""
+_ROUNDING = 1e-12
+"""A part below this share of the union is rounding, and counts as empty."""
+_FIRST_CROSSINGS = 50_000
+_MOST_CROSSINGS = 4e8
+
+_NOTHING = Solid(np.empty((0, 3)), np.empty((0, 3), np.int32), 0.0, 0.0, np.zeros((2, 3)))
+
+
+@dataclass(frozen=True)
+class VolumeParts:
+    """In mm³."""
+
+    shared: float
+    reference_only: float
+    candidate_only: float
+    q_error: float = 0.0
+    """A bound on the error of each part's share of the union."""
+
+    @property
+    def union(self) -> float:
+        return self.shared + (self.reference_only + self.candidate_only)
+
+
+def counted_parts(reference: Mask, candidate: Mask) -> VolumeParts | None:
+    """The exact parts of two masks on one lattice; None if they lie on two."""
+    offset = reference.grid.offset_of(candidate.grid)
+    if offset is None:
+        return None
+    low = np.maximum(offset, 0)
+    high = np.maximum(low, np.minimum(offset + candidate.labels.shape, reference.labels.shape))
+    both = reference.labels[tuple(map(slice, low, high))] == reference.code
+    both &= candidate.labels[tuple(map(slice, low - offset, high - offset))] == candidate.code
+    shared, voxel = int(np.count_nonzero(both)), reference.grid.voxel_mm3
+    return VolumeParts(
+        shared * voxel, (reference.count - shared) * voxel, (candidate.count - shared) * voxel
+    )
+
+
+def estimated_parts(
+    solids: Sequence[Solid | None], region: Solid | None, cells: int, workers: Workers
+) -> VolumeParts:
+    """The paper's plain estimate, from `cells` x `cells` rays along z."""
+    present = [solid or _NOTHING for solid in solids] + ([region] if region else [])
+    grid = RayGrid.along_z(_joint_bounds(present), cells)
+    return _parts_by_rays_alone(grid.sweep(present, workers), 0.0)
+
+
+def refined_parts(
+    solids: Sequence[Solid | None],
+    region: Solid | None,
+    workers: Workers,
+    accuracy: float = Q_ACCURACY,
+) -> VolumeParts:
+    """The parts of a reference and a candidate solid, either of which may be missing."""
+    first, second = (solid or _NOTHING for solid in solids)
+    if region is not None:
+        return _refine([first, second, region], _parts_by_rays_alone, workers, accuracy)
+    if _are_identical(first, second):
+        return VolumeParts(_alone(first, workers, accuracy).union, 0.0, 0.0)
+    low, high = np.array([first.bounds, second.bounds]).transpose(1, 0, 2)
+    if None in solids or (low.max(axis=0) >= high.min(axis=0)).any():
+        one, other = workers.map(lambda s: _alone(s, workers, accuracy), (first, second))
+        error = 0.0 if None in solids else max(one.q_error, other.q_error)
+        return VolumeParts(0.0, one.union, other.union, error)
+    volumes = np.array([first.volume_mm3, second.volume_mm3])
+    return _refine(
+        [first, second],
+        lambda sweep, unseen: _parts_from_known_volumes(sweep, unseen, volumes),
+        workers,
+        accuracy,
+    )
+
+
+def _are_identical(first: Solid, second: Solid) -> bool:
+    return (
+        np.array_equal(first.bounds, second.bounds)
+        and first.triangles.shape == second.triangles.shape
+        and np.array_equal(first.vertices[first.triangles], second.vertices[second.triangles])
+    )
+
+
+def _alone(solid: Solid, workers: Workers, accuracy: float) -> VolumeParts:
+    """One solid's volume: the known one, less what overlapping shells made it count twice."""
+
+    def read(sweep: Sweep, unseen_mm3: float) -> VolumeParts:
+        volume = max(0.0, solid.volume_mm3 - sweep.sums[FIRST_EXCESS])
+        error = _SIGMAS * math.sqrt(sweep.variances[FIRST_EXCESS]) / volume if volume else 0.0
+        return VolumeParts(0.0, volume, 0.0, error if error > _ROUNDING else 0.0)
+
+    if not len(solid.triangles):
+        return VolumeParts(0.0, 0.0, 0.0)
+    return _refine([solid, _NOTHING], read, workers, accuracy)
+
+
+def _joint_bounds(solids: Sequence[Solid]) -> np.ndarray:
+    corners = np.vstack([solid.bounds for solid in solids if len(solid.triangles)])
+    return np.array([corners.min(axis=0), corners.max(axis=0)])
+
+
+def _refine(
+    solids: Sequence[Solid],
+    read: Callable[[Sweep, float], VolumeParts],
+    workers: Workers,
+    accuracy: float,
+) -> VolumeParts:
+    """Cast ever finer grids until the error is small enough, or the rays would be too many."""
+    bounds = _joint_bounds(solids)
+    shadow_mm2 = sum(solid.area_mm2 for solid in solids) / 2  # The mean over all directions.
+    finest = max(finest_pitch_mm(bounds), math.sqrt(shadow_mm2 / _MOST_CROSSINGS))
+    crossings = max(_FIRST_CROSSINGS, sum(len(solid.triangles) for solid in solids) / 6)
+    pitch = max(finest, math.sqrt(shadow_mm2 / crossings))
+    while True:
+        # What lies between neighbouring rays goes unseen: a speck, or the tip of a corner.
+        parts = read(RayGrid.oblique(bounds, pitch).sweep(solids, workers), 2 * pitch**3)
+        if parts.q_error <= accuracy or pitch == finest:
+            return parts
+        # The error falls about as the square of the pitch; aim a little below the limit.
+        pitch = max(finest, pitch * max(1 / 8, math.sqrt(0.8 * accuracy / parts.q_error)))
+
+
+def _parts_by_rays_alone(sweep: Sweep, unseen_mm3: float) -> VolumeParts:
+    parts = sweep.sums[:FIRST_EXCESS]
+    error = _SIGMAS * math.sqrt(sweep.variances[:FIRST_EXCESS].sum()) + unseen_mm3
+    return _cleaned(parts, error) if parts.any() else VolumeParts(0.0, 0.0, 0.0)
+
+
+def _parts_from_known_volumes(sweep: Sweep, unseen_mm3: float, known: np.ndarray) -> VolumeParts:
+    """With both volumes known, the smallest part, which has the least error, fixes the others."""
+    seen, excess = sweep.sums[:FIRST_EXCESS], sweep.sums[FIRST_EXCESS:]
+    volumes = np.maximum(known - excess, 0)
+    smallest = int(seen.argmin())
+    shared = seen[0] if smallest == 0 else volumes[smallest - 1] - seen[smallest]
+    shared = min(max(shared, 0.0), volumes.min())
+    # How far the rays miss the known volumes shows what is too small for them to resolve.
+    missed = np.abs(seen[0] + seen[1:] - volumes).max()
+    variance = sweep.variances[smallest] + sweep.variances[FIRST_EXCESS:].sum()
+    error = math.hypot(_SIGMAS * math.sqrt(variance), missed) + unseen_mm3
+    parts = np.array([shared, *(volumes - shared)])
+    if not parts.any():
+        return VolumeParts(0.0, 0.0, 0.0)
+    # Q = I / (V + W - I) moves by (1 + Q) / union with the shared volume I, the others by less.
+    return _cleaned(parts, error * (1 + shared / parts.sum()))
+
+
+def _cleaned(parts: np.ndarray, error_mm3: float) -> VolumeParts:
+    union = parts.sum()
+    shared, first, second = np.where(parts > _ROUNDING * union, parts, 0.0).tolist()
+    return VolumeParts(shared, first, second, min(1.0, float(error_mm3 / union)))
