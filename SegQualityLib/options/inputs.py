@@ -1,8 +1,16 @@
 """Options that say how inputs are read."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from .fields import choice, option
+from .fields import choice, listed, number, option
+
+
+def _spacing(value: Any) -> tuple[float, ...]:
+    parts = [part for item in listed(value) for part in str(item).split(",")]
+    if not 1 <= len(parts) <= 3:
+        raise ValueError("give one size, or one for each axis")
+    return tuple(map(number(0, above=True), parts))
 
 
 @dataclass(frozen=True)
@@ -13,4 +21,17 @@ class InputOptions:
         "lps",
         choice("lps", "ras"),
         "The coordinates of mesh files that have no SPACE marker: lps, as in Slicer, or ras.",
+    )
+    spacing: tuple[float, ...] | None = option(
+        None,
+        _spacing,
+        "The pixel or voxel size in mm of pictures and arrays: one number, or one for each axis "
+        "in the array's order (row, column). Other inputs keep their own.",
+        many=True,
+    )
+    threshold: float | None = option(
+        None,
+        number(),
+        "Make one segment of the voxels with at least this value, as a fractional mask needs. "
+        "Inputs that are already one mask, or have named segments, stay as they are.",
     )

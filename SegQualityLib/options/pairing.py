@@ -1,8 +1,24 @@
 """Options that say which segments are compared, and which with which."""
 
+import re
 from dataclasses import dataclass
+from typing import Any
 
-from .fields import by_name, listed, option
+from .fields import by_name, choice, listed, option
+from .label_names import read_label_names
+
+
+def _members(value: Any) -> tuple[str, ...]:
+    members = re.split(r"\s*\+\s*", value.strip()) if isinstance(value, str) else listed(value)
+    if not members or "" in members:
+        raise ValueError("give each as name=member+member")
+    return tuple(map(str, members))
+
+
+def _segments(value: Any) -> tuple[str, ...]:
+    if not (names := tuple(map(str, listed(value)))):
+        raise ValueError("name at least one")
+    return names
 
 
 @dataclass(frozen=True)
@@ -10,11 +26,27 @@ class PairingOptions:
     """Which segments to compare"""
 
     segments: tuple[str, ...] | None = option(
-        None,
-        lambda value: tuple(map(str, listed(value))),
-        "Only these segments, by name or label value.",
-        many=True,
+        None, _segments, "Only these segments or groups, by name or label value.", many=True
     )
     pairs: dict[str, str] | None = option(
-        None, by_name(str), "Which segment goes with which, as reference=candidate.", many=True
+        None,
+        by_name(lambda name: "" if name is None else str(name)),
+        "Which segment goes with which, as reference=candidate. The rest pair as usual.",
+        many=True,
+    )
+    groups: dict[str, tuple[str, ...]] | None = option(
+        None, by_name(_members), "Unions to measure as well, such as tumour=1+2+4.", many=True
+    )
+    match: str = option(
+        "auto",
+        choice("auto", "value", "order", "overlap", "pairs"),
+        "How segments pair: auto, by name or else by value; value; order; overlap, for the best "
+        "total Q; or pairs, only as that option says.",
+    )
+    label_names: dict[str, str] | None = option(
+        None,
+        read_label_names,
+        "Names for a plain label map's values: a Slicer colour table, an nnU-Net dataset.json, "
+        "or value=name.",
+        many=True,
     )

@@ -1,0 +1,126 @@
+"""Inputs that hardly overlap, but would after a flip, a change of unit or a shift."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import product
+
+import numpy as np
+
+from ..options import Options
+from ..shapes.grid import Grid
+from ..shapes.segmentation import Pair, Segmentation
+from ..shapes.shape import Shape, box_corners, transformed
+from .boxes import box_overlaps, boxes_of, rough_overlap
+
+LOW_Q = 0.5
+LEAST_GAIN = 0.3
+"""In Q. A cure must do far better than chance, which a symmetric organ gives any mirror."""
+TRIED_PAIRS = 3
+
+Cure = tuple[np.ndarray, str]
+"""A move of the candidate, and the sentence that explains it."""
+
+_FLIP = np.diag([-1.0, -1.0, 1.0, 1.0])
+
+
+def misplaced(
+    reference: Segmentation, candidate: Segmentation, scores: dict[Pair, float], options: Options
+) -> list[str]:
+    both = {pair: score for pair, score in scores.items() if pair.status == "ok"}
+    if not both or np.median(list(both.values())) >= LOW_Q:
+        return []
+    shapes = [(a, b) for a, b in (pair.shapes for pair in both) if a and b]
+    shapes.sort(key=lambda pair: -np.ptp(pair[0].bounds(), axis=0).prod())
+    ours, theirs = (boxes_of(side) for side in zip(*shapes[:50], strict=True))
+    present = float(np.median(box_overlaps(ours, theirs)))
+    tried = shapes[:TRIED_PAIRS]
+    needed = best = None
+    for matrix, sentence in _cures(reference, candidate, ours, theirs, options):
+        moved = np.array([_moved_box(box, matrix) for box in theirs])
+        if np.median(box_overlaps(ours, moved)) < max(LEAST_GAIN, present):
+            continue
+        needed = needed or _mean_q(tried, np.eye(4)) + LEAST_GAIN
+        if (q := _mean_q(tried, matrix)) >= needed:
+            best = f"The inputs overlap little, but would reach a Q of about {q:.1f} {sentence}"
+            needed = q + 0.1  # The simplest cures come first, and only a clearly better one wins.
+    if best:
+        return [best]
+    if not any(both.values()) and not box_overlaps(_around(ours), _around(theirs)):
+        apart = np.linalg.norm(_around(ours).mean(axis=0) - _around(theirs).mean(axis=0))
+        return [
+            f"The inputs do not overlap at all; their centres are {apart:.3g} mm apart. Check "
+            "that they are of the same scan and in the same space."
+        ]
+    return []
+
+
+def _mean_q(shapes: list[tuple[Shape, Shape]], matrix: np.ndarray) -> float:
+    return float(np.mean([rough_overlap(ours, theirs.moved(matrix)) for ours, theirs in shapes]))
+
+
+def _moved_box(box: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    return _around(transformed(box_corners(*box), matrix))
+
+
+def _around(points: np.ndarray) -> np.ndarray:
+    return np.array([points.reshape(-1, 3).min(axis=0), points.reshape(-1, 3).max(axis=0)])
+
+
+def _cures(
+    reference: Segmentation,
+    candidate: Segmentation,
+    ours: np.ndarray,
+    theirs: np.ndarray,
+    options: Options,
+) -> Iterator[Cure]:
+    first, second = reference.grid, candidate.grid
+    if first and second:
+        yield from _by_index(first, second)
+        if first.shape == second.shape and first.offset_of(second) is not None:
+            return
+    other_space = "ras" if options.mesh_space == "lps" else "lps"
+    flip = "one is in LPS and the other in RAS coordinates. " + (
+        "Correct the header."
+        if first and second
+        else f"For a mesh file without a SPACE marker, set mesh_space to {other_space}."
+    )
+    yield _FLIP, f"with x and y negated: {flip}"
+    for factor, flipped in product((10, 0.1, 1000, 0.001), (False, True)):
+        scale = np.diag([factor, factor, 1 if candidate.planar else factor, 1])
+        units = (
+            f"if the candidate were scaled by {factor:g}: one seems to be in "
+            f"{'centimetres' if factor in (10, 0.1) else 'metres or micrometres'}. "
+            "Save both in millimetres; for arrays and pictures, set spacing."
+        )
+        yield (_FLIP @ scale, f"{units} Also, {flip}") if flipped else (scale, units)
+    shift = np.eye(4)
+    shift[:3, 3] = np.median(ours.mean(axis=1) - theirs.mean(axis=1), axis=0)
+    yield (
+        shift,
+        "if the candidate were moved by ({:.4g}, {:.4g}, {:.4g}) mm in RAS: ".format(*shift[:3, 3])
+        + "one may have lost its origin. Save it again with the scan's geometry.",
+    )
+
+
+def _by_index(first: Grid, second: Grid) -> Iterator[Cure]:
+    """The candidate's array put into the reference's grid: as it is, reordered, or reversed."""
+    orders = {
+        (0, 1, 2): "",
+        (2, 1, 0): " with its axes in the opposite order",
+        (1, 0, 2): " with its first two axes swapped",
+    }
+    for (order, turned), axes in product(orders.items(), ((), (0,), (1,), (2,), (0, 1))):
+        if tuple(second.shape[axis] for axis in order) != first.shape or (turned and axes):
+            continue
+        index = np.eye(4)[[*order, 3]]
+        for axis in axes:
+            index[axis] *= -1
+            index[axis, 3] = first.shape[axis] - 1
+        how = f" reversed along {' and '.join('ijk'[axis] for axis in axes)}" if axes else turned
+        yield (
+            first.affine @ index @ np.linalg.inv(second.affine),
+            f"if the candidate's voxels were put on the reference's grid{how}: one has lost its "
+            "origin, spacing or orientation. Save it again with the scan's geometry, or give it "
+            "as a Labelmap with the right affine.",
+        )

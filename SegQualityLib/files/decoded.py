@@ -1,0 +1,63 @@
+"""What a file holds, as plain arrays that can pass between processes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+LPS_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
+
+Color = tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What a file says of one segment."""
+
+    name: str
+    value: int | None = None
+    code: str | None = None
+    color: Color | None = None
+
+
+@dataclass(frozen=True)
+class Layer:
+    """Integer labels indexed [i, j, k], perhaps cropped, and the matrix from there to RAS."""
+
+    labels: np.ndarray
+    affine: np.ndarray
+
+
+@dataclass(frozen=True)
+class Voxels:
+    """The voxels of `layer` that equal `value`; with None, all that are not 0."""
+
+    layer: Layer
+    value: int | None = None
+
+
+@dataclass(frozen=True)
+class Mesh:
+    vertices: np.ndarray
+    triangles: np.ndarray
+
+
+@dataclass(frozen=True)
+class Rings:
+    """Closed planar contours, each an (n, 3) array in RAS."""
+
+    rings: list[np.ndarray]
+
+
+@dataclass
+class Decoded:
+    """Either a `plain` label map, or `parts`: the segments that the file lists."""
+
+    plain: Layer | None = None
+    parts: list[tuple[Entry | None, Voxels | Mesh | Rings | None]] = field(default_factory=list)
+    grid: tuple[tuple[int, ...], np.ndarray] | None = None
+    """The shape and affine of the whole field of view."""
+    colored: bool = False
+    """Whether the plain labels are colours, as 0xRRGGBB."""
+    notes: list[str] = field(default_factory=list)

@@ -1,0 +1,102 @@
+"""NRRD, Slicer's .seg.nrrd and MetaImage, and images that SimpleITK already holds."""
+
+from __future__ import annotations
+
+import re
+from itertools import count, takewhile
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import SimpleITK as sitk
+
+from ...exceptions import InputError
+from ..decoded import LPS_TO_RAS, Decoded, Entry, Layer, Voxels
+from ..isolation import printed_by_readers
+from ..limits import check_voxels
+from ..reading import Reading
+from ..terminology import code_of_tags
+from ..voxels import check_one_volume, decode_array
+
+_DATA_FILE = re.compile(rb"^(?:data ?file:|ElementDataFile *=) *(.*?)\s*$", re.MULTILINE)
+
+
+def decode(reading: Reading) -> Decoded:
+    is_meta = reading.suffix in (".mha", ".mhd")
+    if reading.suffix.endswith((".nhdr", ".mhd")):
+        for name in _DATA_FILE.findall(reading.path.read_bytes()):
+            if name != b"LOCAL":
+                reading.use(reading.path.parent / name.decode())
+    reader = sitk.ImageFileReader()
+    reader.SetImageIO("MetaImageIO" if is_meta else "NrrdImageIO")
+    reader.SetFileName(str(reading.path))
+    reader.ReadImageInformation()
+    check_voxels((*reader.GetSize(), reader.GetNumberOfComponents()))
+    image = reader.Execute()
+    if is_meta and printed_by_readers():  # MetaIO reports missing voxels in no other way.
+        raise reading.damaged()
+    return decode_image(image, reading.threshold)
+
+
+def affine_of(image: Any) -> np.ndarray:
+    """From the first three indices of an image, or of a reader's header, to RAS."""
+    axes = image.GetDimension()
+    kept = min(axes, 3)
+    steps = np.reshape(image.GetDirection(), (axes, axes)) * image.GetSpacing()
+    lps = np.eye(4)
+    lps[:kept, :kept] = steps[:kept, :kept]
+    lps[:kept, 3] = image.GetOrigin()[:kept]
+    return LPS_TO_RAS @ lps
+
+
+def decode_image(image: Any, threshold: float | None) -> Decoded:
+    header = {key: image.GetMetaData(key) for key in image.GetMetaDataKeys()}
+    affine, layers = affine_of(image), _layers(image)
+    if "Segmentation_Extent" in header:
+        # The oldest layout is in RAS, and its origin is that of the index (0, 0, 0).
+        affine = LPS_TO_RAS @ affine
+        affine[:3, 3] += affine[:3, :3] @ np.array(header["Segmentation_Extent"].split()[::2], int)
+    if "Segment0_ID" in header:
+        return _segments(header, layers, affine)
+    check_one_volume(len(layers))
+    return decode_array(layers[0], affine, threshold)
+
+
+def _layers(image: Any) -> list[np.ndarray]:
+    """Views indexed [i, j, k], one for each component or fourth index."""
+    view = sitk.GetArrayViewFromImage(image)
+    # The view alone would not keep the image's memory alive.
+    array = np.asarray(SimpleNamespace(__array_interface__=view.__array_interface__, owner=image))
+    i, j, k = (*image.GetSize(), 1)[:3]
+    stack = array.reshape(-1, k, j, i, image.GetNumberOfComponentsPerPixel())
+    return [layer for volume in stack for layer in volume.T]
+
+
+def _segments(header: dict[str, str], arrays: list[np.ndarray], affine: np.ndarray) -> Decoded:
+    if any(k.endswith("Representation") and "Fractional" in v for k, v in header.items()):
+        raise InputError("It holds fractional label maps. Save it from Slicer as binary ones.")
+    layers = [decode_array(array, affine, None).plain for array in arrays]
+    decoded = Decoded(grid=(arrays[0].shape, affine))
+    for index in takewhile(lambda n: f"Segment{n}_ID" in header, count()):
+        prefix = f"Segment{index}_"
+        keys = {k.removeprefix(prefix): v for k, v in header.items() if k.startswith(prefix)}
+        value = int(keys["LabelValue"]) if "LabelValue" in keys else None
+        color = [float(c) for c in keys.get("Color", keys.get("DefaultColor", "")).split()]
+        entry = Entry(
+            keys.get("Name") or keys["ID"],
+            index + 1 if value is None else value,
+            code_of_tags(keys.get("Tags", "")),
+            (color[0], color[1], color[2]) if len(color) >= 3 else None,
+        )
+        decoded.parts.append((entry, _voxels(layers, int(keys.get("Layer", index)), value)))
+    if arrays[0].size == 1 and not any(array.any() for array in arrays):
+        decoded.grid = None  # Slicer's way of saving a segmentation whose segments are all empty.
+    return decoded
+
+
+def _voxels(layers: list[Layer | None], index: int, value: int | None) -> Voxels | None:
+    if 0 <= index < len(layers) and (layer := layers[index]):
+        return Voxels(layer, value)
+    if layers[0] and layers[0].labels.size == 1:
+        return None
+    raise InputError(f"A segment is in layer {index}, which the file lacks. Save it again.")

@@ -1,0 +1,134 @@
+"""NIfTI-1. ITK places the image, as it does in Slicer.
+
+The voxels are streamed through gzip and NumPy instead: ITK reads a cut or corrupted file without
+complaint, and holds two copies of it.
+"""
+
+from __future__ import annotations
+
+import gzip
+import math
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import SimpleITK as sitk
+
+from ...exceptions import InputError
+from ..decoded import Decoded, Layer
+from ..limits import check_voxels
+from ..reading import Reading
+from ..voxels import SLAB_VOXELS, check_one_volume, labels_of
+from .itk import affine_of
+
+_HEADER_BYTES = 348
+_FIELDS = {  # Type and offset, from nifti1.h.
+    "sizeof_hdr": ("i4", 0),
+    "dim": ("8i2", 40),
+    "datatype": ("i2", 70),
+    "pixdim": ("8f4", 76),
+    "vox_offset": ("f4", 108),
+    "scl": ("2f4", 112),
+    "xyzt_units": ("u1", 123),
+    "qform_code": ("i2", 252),
+    "sform_code": ("i2", 254),
+    "quatern": ("6f4", 256),
+    "srow": ("(3,4)f4", 280),
+    "magic": ("S4", 344),
+}
+_TYPES = {2: "u1", 4: "i2", 8: "i4", 16: "f4", 64: "f8"}
+_TYPES |= {256: "i1", 512: "u2", 768: "u4", 1024: "i8", 1280: "u8"}
+_MM_PER_UNIT = {1: 1000.0, 3: 0.001}
+
+
+def decode(reading: Reading) -> Decoded:
+    with _open(reading.path) as file:
+        start = bytearray(file.read(_HEADER_BYTES))
+    if start[4:7] == b"n+2":
+        raise InputError("It is NIfTI-2, which Slicer does not read. Save it as NIfTI-1 or NRRD.")
+    order = "<" if int.from_bytes(start[:4], "little") == _HEADER_BYTES else ">"
+    header = np.frombuffer(start, np.dtype(_FIELDS).newbyteorder(order))[0]  # type: ignore[arg-type]
+    sizes = header["dim"][1 : header["dim"][0] + 1].tolist()
+    if header["magic"] != b"n+1" or len(sizes) < 2 or min(sizes) < 1:
+        raise reading.damaged()
+    check_voxels(sizes)
+    check_one_volume(math.prod(sizes[3:]))
+    if header["datatype"] not in _TYPES:
+        raise InputError("Its voxels are colours or complex numbers. Store labels as integers.")
+    shape = (*sizes, 1)[:3]
+    affine, notes = _placement(start, header, shape)
+    dtype = np.dtype(order + _TYPES[header["datatype"]])
+    labels, more = labels_of(
+        lambda: _slabs(reading, header, dtype, math.prod(shape)), shape, reading.threshold
+    )
+    return Decoded(Layer(labels, affine), grid=(shape, affine), notes=notes + more)
+
+
+def _open(path: Path) -> Any:
+    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
+
+
+def _slabs(reading: Reading, header: Any, dtype: np.dtype, count: int) -> Iterator[np.ndarray]:
+    slope, intercept = np.nan_to_num(header["scl"], posinf=0, neginf=0).tolist()
+    with _open(reading.path) as file:
+        file.seek(max(int(header["vox_offset"]), _HEADER_BYTES + 4))
+        for start in range(0, count, SLAB_VOXELS):
+            size = min(SLAB_VOXELS, count - start)
+            slab = np.frombuffer(file.read(size * dtype.itemsize), dtype, size)
+            yield slab if not slope or (slope, intercept) == (1, 0) else slab * slope + intercept
+        while file.read(2**20):  # gzip verifies its checksum at the end.
+            pass
+
+
+def _placement(
+    start: bytearray, header: Any, shape: tuple[int, ...]
+) -> tuple[np.ndarray, list[str]]:
+    has_qform, has_sform = header["qform_code"] > 0, header["sform_code"] > 0
+    spacing = header["pixdim"][1:4][np.array(shape) > 1]
+    used = [spacing, header["quatern"] if has_qform else 0, header["srow"] if has_sform else 0]
+    if not all(np.isfinite(numbers).all() for numbers in used) or not spacing.all():
+        raise InputError(
+            "Its header has a zero spacing or coordinates that are not finite. Correct the header."
+        )
+    sform = np.eye(4)
+    sform[:3] = header["srow"].astype(float) * _MM_PER_UNIT.get(header["xyzt_units"] & 7, 1.0)
+    try:
+        affine = _placed_by_itk(start)
+    except RuntimeError:
+        if has_qform or not has_sform:
+            raise
+        return sform, []  # A sheared sform, which ITK cannot hold.
+    if not has_sform:
+        unplaced = "Its header has neither a qform nor an sform, so it was put at the origin."
+        return affine, [] if has_qform else [unplaced]
+    used_form, other_form, other = "qform" if has_qform else "pixdim", "sform", sform
+    if has_qform and _apart_mm(affine, sform, shape) == 0:
+        header["sform_code"] = 0
+        used_form, other_form, other = "sform", "qform", _placed_by_itk(start)
+    if not (apart := _apart_mm(affine, other, shape)):
+        return affine, []
+    return affine, [
+        f"Its {used_form} and {other_form} disagree by up to {apart:.3g} mm. The {used_form} was "
+        f"used, as in Slicer; if the {other_form} is the right one, correct the header."
+    ]
+
+
+def _placed_by_itk(start: bytearray) -> np.ndarray:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "header.nii")
+        path.write_bytes(start + bytes(4))
+        reader = sitk.ImageFileReader()
+        reader.SetImageIO("NiftiImageIO")
+        reader.SetFileName(str(path))
+        reader.ReadImageInformation()
+    return affine_of(reader)
+
+
+def _apart_mm(affine: np.ndarray, other: np.ndarray, shape: tuple[int, ...]) -> float:
+    """How far apart the two put a corner of the image; 0 where that is a small part of a voxel."""
+    corners = np.indices((2, 2, 2)).reshape(3, 8).T * np.subtract(shape, 1)
+    difference = (affine - other)[:3]
+    apart = np.linalg.norm(corners @ difference[:, :3].T + difference[:, 3], axis=1).max()
+    return float(apart) if apart > 0.1 * np.linalg.norm(affine[:3, :3], axis=0).min() else 0.0

@@ -1,0 +1,35 @@
+"""Sizes beyond real use, which are refused before they can exhaust the memory."""
+
+import math
+from collections.abc import Iterable
+
+from ..exceptions import InputError
+
+MAX_VOXELS = 4_000_000_000
+MAX_TRIANGLES = 100_000_000
+MAX_LABELS = 100_000
+
+
+def check_voxels(shape: Iterable[int]) -> None:
+    sizes = [int(size) for size in shape]
+    if math.prod(sizes) > MAX_VOXELS:
+        raise InputError(
+            f"It has {' x '.join(map(str, sizes))} voxels, and the limit is {MAX_VOXELS:,}. "
+            "Crop it, or check that its header is sound."
+        )
+
+
+def check_triangles(count: int) -> None:
+    if count > MAX_TRIANGLES:
+        raise InputError(
+            f"It has {count:,} faces or points, and the limit is {MAX_TRIANGLES:,}. "
+            "Decimate it, or check that its header is sound."
+        )
+
+
+def check_labels(count: int) -> None:
+    if count > MAX_LABELS:
+        raise InputError(
+            f"It has more than {MAX_LABELS:,} different values, which is the limit on labels. "
+            "Check that it is a segmentation and not a scan."
+        )

@@ -1,0 +1,88 @@
+"""One file on its way through a format's decoder."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass, field, replace
+from importlib import import_module
+from pathlib import Path
+
+from ..exceptions import InputError
+from .decoded import Decoded, Voxels
+from .suffixes import FORMATS
+from .voxels import cropped
+
+_EXTRAS = {"pydicom": '"segquality[dicom]"', "highdicom": '"segquality[dicom]"', "PIL": "pillow"}
+
+
+@dataclass
+class Reading:
+    path: Path
+    suffix: str
+    threshold: float | None
+    spacing: tuple[float, ...] | None
+    mesh_space: str
+    decoded: Decoded = field(default_factory=Decoded)
+    digests: dict[Path, str] = field(default_factory=dict)
+    """The SHA-256 of each file that was read."""
+    _stamps: dict[Path, tuple[int, ...]] = field(default_factory=dict)
+
+    def run(self) -> Reading:
+        try:
+            self.use(self.path)
+            decoder = import_module(f".formats.{FORMATS[self.suffix]}", __package__)
+            self.decoded = _cropped(decoder.decode(self))
+            if any(_stamp(path) != stamp for path, stamp in self._stamps.items()):
+                raise InputError("It changed while it was read. Wait until it has been written.")
+        except InputError:
+            raise
+        except ModuleNotFoundError as error:
+            package = str(error.name).partition(".")[0]
+            raise InputError(
+                f"Reading it needs {package}. Run: pip install {_EXTRAS.get(package, package)}"
+            ) from None
+        except MemoryError:
+            raise InputError("It is too large for the memory. Crop or decimate it.") from None
+        except Exception as error:  # Each library has its own ways of failing on a damaged file.
+            raise self.damaged() from error
+        return self
+
+    def use(self, path: Path) -> Path:
+        """Decoders call this before they read a file, so that its hash is of the bytes read."""
+        which = "The file" if path == self.path else f"Its part {path}"
+        digest = hashlib.sha256()
+        try:
+            if not path.is_file():
+                raise InputError(f"{which} is missing. Copy it along with the rest.")
+            self._stamps[path] = _stamp(path)
+            with path.open("rb") as file:
+                while block := file.read(2**20):
+                    digest.update(block)
+        except OSError as error:
+            raise InputError(f"{which} cannot be opened: {error.strerror}.") from None
+        if not path.stat().st_size:
+            raise InputError(f"{which} is empty. Copy or export it again.")
+        self.digests[path] = digest.hexdigest()
+        return path
+
+    def damaged(self) -> InputError:
+        return InputError(
+            f"The file is cut short, damaged, or not a {self.suffix} file. Copy or export it "
+            "again, or give it the ending of its real format."
+        )
+
+
+def _stamp(path: Path) -> tuple[int, ...]:
+    status = path.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def _cropped(decoded: Decoded) -> Decoded:
+    """Only the box that holds labels is handed back, which is usually a small part of a scan."""
+    layers = {id(part.layer): part.layer for _, part in decoded.parts if isinstance(part, Voxels)}
+    crops = {key: cropped(layer) for key, layer in layers.items()}
+    parts = [
+        (entry, replace(part, layer=crops[id(part.layer)]) if isinstance(part, Voxels) else part)
+        for entry, part in decoded.parts
+    ]
+    return replace(decoded, plain=decoded.plain and cropped(decoded.plain), parts=parts)

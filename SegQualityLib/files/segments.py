@@ -1,0 +1,143 @@
+"""The rules that turn voxels, meshes, contours and names into segments, wherever they come from."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..exceptions import InputError
+from ..shapes.contours import Contours, contours_of, usual_gap_mm
+from ..shapes.grid import Grid
+from ..shapes.labelmap import Labelmap
+from ..shapes.mask import Mask, mask_of
+from ..shapes.segmentation import Segment, Segmentation, Source
+from ..shapes.shape import Shape
+from ..shapes.surface import Surface
+from .decoded import Color, Decoded, Layer, Mesh, Rings, Voxels
+from .limits import MAX_LABELS, check_labels
+from .voxels import GREY_LEVELS, check_not_grey, decode_array
+
+if TYPE_CHECKING:
+    from ..options import Options
+
+_AUTOMATIC_NAME = re.compile(r"Segment_(-?\d{1,20})")
+
+
+@contextmanager
+def naming(role: str, name: str) -> Iterator[None]:
+    """Says in any `InputError` from the block which input it is about."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(about(role, name, str(error))) from None
+
+
+def about(role: str, name: str, sentence: str) -> str:
+    return f"{role[:1].upper()}{role[1:]} {name}: {sentence}"
+
+
+def named_segment(
+    name: str,
+    shape: Shape | None,
+    value: int | None = None,
+    code: str | None = None,
+    color: Color | None = None,
+) -> Segment:
+    """A segment that came with a name. Slicer's automatic `Segment_N` counts as plain label N."""
+    if automatic := _AUTOMATIC_NAME.fullmatch(name):
+        return Segment(name, shape, int(automatic[1]), False, code, color)
+    return Segment(name or str(value), shape, value, bool(name), code, color)
+
+
+def from_array(
+    array: np.ndarray, affine: np.ndarray, source: Source, role: str, options: Options
+) -> Segmentation:
+    """A plain label map, indexed [i, j, k], with every check that a file gets."""
+    with naming(role, source.name):
+        labelmap = Labelmap(array, affine)
+        decoded = decode_array(labelmap.array, labelmap.affine, options.threshold)
+        return assemble(decoded, source, role)
+
+
+def contours_from(polydata: Any, gap_mm: float | None = None) -> Contours | None:
+    """The shape of Slicer's planar contours, a vtkPolyData of lines in RAS."""
+    from .formats.meshes import rings_of
+
+    return contours_of(rings_of(polydata, "ras").rings, gap_mm)
+
+
+def assemble(decoded: Decoded, source: Source, role: str, mesh_name: str = "mesh") -> Segmentation:
+    notes = list(decoded.notes)
+    if decoded.plain:
+        segments = _plain_segments(decoded.plain, decoded.colored)
+    else:
+        shapes = _shapes(decoded, notes)
+        segments = [
+            named_segment(entry.name, shape, entry.value, entry.code, entry.color)
+            if entry
+            else Segment(mesh_name, shape)
+            for (entry, _), shape in zip(decoded.parts, shapes, strict=True)
+        ]
+    grid = Grid(*decoded.grid) if decoded.grid else None
+    planar = grid is not None and 1 in grid.shape
+    if grid and planar and grid.shape[2] != 1:
+        axes = np.roll(range(3), 2 - grid.shape.index(1)).tolist()
+        grid = Grid(tuple(grid.shape[axis] for axis in axes), grid.affine[:, [*axes, 3]])
+    told = tuple(about(role, source.name, note) for note in notes)
+    return Segmentation(source, tuple(segments), grid, planar, told)
+
+
+def _masks(layer: Layer) -> dict[int, Mask]:
+    if layer.labels.itemsize > 2:  # A sample spares a wide scan the sorting of all its voxels.
+        check_labels(len(np.unique(layer.labels.flat[:: 1 + layer.labels.size // MAX_LABELS // 4])))
+    masks = Labelmap(layer.labels, layer.affine).masks()
+    check_labels(len(masks))
+    return masks
+
+
+def _plain_segments(layer: Layer, colored: bool) -> list[Segment]:
+    masks = _masks(layer)
+    if len(masks) >= GREY_LEVELS:
+        check_not_grey(layer.labels)
+    segments = [Segment(str(value), mask, value) for value, mask in masks.items()]
+    if colored:
+        return [
+            replace(
+                s, name=f"#{v:06x}", color=((v >> 16) / 255, (v >> 8 & 255) / 255, v % 256 / 255)
+            )
+            for v, s in zip(masks, segments, strict=True)
+        ]
+    return segments
+
+
+def _shapes(decoded: Decoded, notes: list[str]) -> list[Shape | None]:
+    parts = [part for _, part in decoded.parts]
+    layers = {id(p.layer): p.layer for p in parts if isinstance(p, Voxels) and p.value is not None}
+    masks = {key: _masks(layer) for key, layer in layers.items()}
+    listed = {(id(part.layer), part.value) for part in parts if isinstance(part, Voxels)}
+    if strays := [v for key in masks for v in masks[key] if (key, v) not in listed]:
+        notes.append(
+            f"Voxels with the value {', '.join(map(str, strays[:8]))} belong to no segment that "
+            "it lists, and were left out, as in Slicer."
+        )
+    gap_mm = usual_gap_mm([part.rings for part in parts if isinstance(part, Rings)])
+    shapes: list[Shape | None] = []
+    for entry, part in decoded.parts:
+        if isinstance(part, Mesh):
+            shapes.append(Surface(part.vertices, part.triangles))
+        elif isinstance(part, Rings):
+            with naming("segment", entry.name if entry else ""):
+                shapes.append(contours_of(part.rings, gap_mm))
+        elif part is None:
+            shapes.append(None)
+        elif part.value is None:
+            labelmap = Labelmap(part.layer.labels, part.layer.affine)
+            shapes.append(mask_of(labelmap.array != 0, labelmap.affine))
+        else:
+            shapes.append(masks[id(part.layer)].get(part.value))
+    return shapes

@@ -1,0 +1,112 @@
+"""Names for label values, from a mapping, a Slicer colour table or an nnU-Net dataset.json."""
+
+from __future__ import annotations
+
+import csv
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from .fields import by_name, listed
+
+_WHOLE = re.compile(r"\s*([+-]?\d+)(\.0*)?\s*")
+
+
+class LabelNames(dict[str, str]):
+    """From a label value, as text, to its name."""
+
+    path: Path | None = None
+    regions: dict[str, tuple[str, ...]]
+    """nnU-Net's named unions of labels."""
+
+
+def read_label_names(value: Any) -> LabelNames:
+    if isinstance(value, LabelNames):
+        return value
+    if isinstance(value, Mapping):
+        return _names(value.items())
+    words = listed(value)
+    if len(words) != 1 or not isinstance(words[0], str | os.PathLike):
+        return _names(by_name(str)(words).items())
+    path = Path(words[0]).expanduser()
+    if "=" in str(path) and not path.exists():
+        return _names(by_name(str)(words).items())
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise ValueError(f"the file cannot be opened ({error.strerror})") from None
+    except UnicodeError:
+        raise ValueError("the file is not UTF-8 text; save it as that") from None
+    readers = {".json": _json_items, ".csv": _csv_items, ".tsv": _csv_items}
+    names = _names(readers.get(path.suffix.lower(), _table_items)(text))
+    names.path = path.absolute()
+    return names
+
+
+def _whole(value: Any) -> str | None:
+    found = _WHOLE.fullmatch(str(value))
+    return str(int(found[1])) if found else None
+
+
+def _names(items: Iterable[tuple[Any, Any]]) -> LabelNames:
+    """Each item is (value, name), or (name, value or values) as in nnU-Net 2."""
+    names = LabelNames()
+    names.regions = {}
+    for key, item in items:
+        values, name = ([key], item) if _whole(key) else (listed(item), key)
+        labels = [label for label in map(_whole, values) if label]
+        name = name.strip() if isinstance(name, str) else name if isinstance(name, int) else ""
+        if not labels or len(labels) < len(values) or name == "":
+            raise ValueError(f"{key!r} and {item!r} are not a whole label value and its name")
+        if len(labels) > 1:
+            names.regions[str(name)] = tuple(labels)
+        elif labels != ["0"] and names.setdefault(labels[0], str(name)) != str(name):
+            raise ValueError(f"label {labels[0]} is both {names[labels[0]]} and {name}")
+    if not names and not names.regions:
+        raise ValueError("it names no label")
+    return names
+
+
+def _json_items(text: str) -> Iterable[tuple[Any, Any]]:
+    try:
+        document = json.loads(text, object_pairs_hook=tuple)
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise ValueError(f"the file is not valid JSON ({error})") from None
+    labels = dict(document).get("labels", document) if isinstance(document, tuple) else None
+    if not isinstance(labels, tuple):
+        raise ValueError('the file needs "labels", with names and their values')
+    return labels
+
+
+def _table_items(text: str) -> Iterator[tuple[str, str]]:
+    """Lines of `value name red green blue alpha`, in Slicer's and FreeSurfer's tables."""
+    for number, line in enumerate(map(str.strip, text.splitlines()), 1):
+        if not line or line.startswith("#"):
+            continue
+        found = re.fullmatch(r"(-?\d+)\s+(\S.*?)(?:(?:\s+[\d.]+){3,4})?(?:\s+#.*)?", line)
+        if not found:
+            raise ValueError(f"line {number} is not a label value and then its name")
+        yield found[1], found[2].strip("\"'")
+
+
+def _csv_items(text: str) -> Iterator[tuple[str, str]]:
+    """The columns LabelValue and Name of Slicer's CSV colour tables."""
+    lines = text.splitlines()
+    for start, line in enumerate(lines):
+        for delimiter in ",;\t":
+            titles = [re.sub(r"[\W_]", "", title).lower() for title in line.split(delimiter)]
+            if {"labelvalue", "name"} <= set(titles):
+                rows = csv.DictReader(
+                    lines[start + 1 :],
+                    titles,
+                    restval="",
+                    delimiter=delimiter,
+                    skipinitialspace=True,
+                )
+                cells = ((row["labelvalue"], row["name"]) for row in rows)
+                yield from (cell for cell in cells if "".join(cell).strip())
+                return
+    raise ValueError("the file needs the columns LabelValue and Name")

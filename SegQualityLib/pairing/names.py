@@ -1,0 +1,61 @@
+"""Finding a segment from what a user typed, and telling when two names are the same."""
+
+from __future__ import annotations
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from ..shapes.segmentation import Segment
+
+_SEPARATOR = r"[\s_\-.,:;/\\()\[\]]+"
+
+
+def name_key(name: str) -> str:
+    """Equal for names that differ only in case and separators; `T1-2` is not `T12`."""
+    text = unicodedata.normalize("NFKC", name).casefold()
+    text = re.sub(rf"(?<=\d){_SEPARATOR}(?=\d)", "\0", text)
+    return re.sub(_SEPARATOR, "", text) or text
+
+
+def label_value(word: str) -> int | None:
+    """The value that `3` or `Segment_3` stands for."""
+    found = re.fullmatch(r"\s*(?:segment_)?(-?\d{1,20})\s*", word, re.IGNORECASE)
+    return int(found[1]) if found else None
+
+
+def find(word: str, *sides: Sequence[Segment]) -> list[Segment]:
+    """The segments that `word` means, from the first side that has any.
+
+    A name comes before a plain label's value, and that before the value under which a named
+    segment is stored. `#2` is the second segment, for inputs that use a name twice.
+    """
+    key, value = name_key(word), label_value(word)
+    tests = (
+        lambda _, segment: segment.name == word,
+        lambda _, segment: value is None and name_key(segment.name) == key,
+        lambda _, segment: value is not None and segment.value == value and not segment.named,
+        lambda _, segment: value is not None and segment.value == value,
+        lambda position, _: word == f"#{position}",
+    )
+    for test in tests:
+        for side in sides:
+            if found := [s for position, s in enumerate(side, 1) if test(position, s)]:
+                return found
+    return []
+
+
+def suggestion(word: str, names: Iterable[str]) -> str:
+    """A sentence with the names nearest to a mistyped one."""
+    known = {name_key(name): name for name in names}
+    nearest = difflib.get_close_matches(name_key(word), known)
+    if nearest:
+        return f"Did you mean {' or '.join(known[key] for key in nearest)}?"
+    return f"There are: {listing(known.values())}."
+
+
+def listing(names: Iterable[str], most: int = 12) -> str:
+    every = list(names)
+    more = f" and {len(every) - most} more" if len(every) > most else ""
+    return (", ".join(every[:most]) or "none") + more
