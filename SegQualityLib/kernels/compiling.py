@@ -1,10 +1,12 @@
 """The decorators that every kernel uses."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
 import numba
+from numba.core import event
 
 
 def kernel(function: Callable[..., Any], **flags: Any) -> Any:
@@ -21,3 +23,20 @@ def inline(function: Callable[..., Any]) -> Any:
     return numba.njit(
         error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True
     )(function)
+
+
+@contextmanager
+def announcing(announce: Callable[[], object]) -> Iterator[None]:
+    """Call `announce` once, from any thread, if a kernel in the block is not yet compiled."""
+    pending = [announce]
+
+    class Listener(event.Listener):
+        def on_start(self, started: Any) -> None:
+            while pending:
+                pending.pop()()
+
+        def on_end(self, ended: Any) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Listener()):
+        yield

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import dataclasses
 import difflib
 import os
-from dataclasses import dataclass, fields
 from typing import Any
 
 from ..exceptions import InputError
@@ -14,12 +14,12 @@ from .pairing import PairingOptions
 from .slices import SliceOptions
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Options(SliceOptions, PairingOptions, InputOptions, MeasuringOptions):
     """The settings of a run. Each base class is one group of them."""
 
     def __post_init__(self) -> None:
-        for field in fields(self):
+        for field in dataclasses.fields(self):
             value = getattr(self, field.name)
             if value is field.default:
                 continue
@@ -32,7 +32,7 @@ class Options(SliceOptions, PairingOptions, InputOptions, MeasuringOptions):
     @classmethod
     def from_keywords(cls, keywords: dict[str, Any]) -> Options:
         """As `Options(**keywords)`, but a mistyped keyword gets the nearest real ones."""
-        names = [field.name for field in fields(cls)]
+        names = [field.name for field in dataclasses.fields(cls)]
         for keyword in keywords.keys() - names:
             nearest = difflib.get_close_matches(keyword, names) or sorted(names)
             raise InputError(f"There is no option {keyword}. Did you mean {', '.join(nearest)}?")
@@ -40,7 +40,7 @@ class Options(SliceOptions, PairingOptions, InputOptions, MeasuringOptions):
 
     def keywords(self) -> dict[str, Any]:
         """The keywords that give these options again."""
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
 
     def settings(self) -> dict[str, Any]:
         """What the results depend on, as JSON can hold it."""

@@ -6,7 +6,7 @@ canonical value or raises `ValueError` with what it expected.
 
 import math
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import field
+from dataclasses import Field, field
 from typing import Any
 
 Reader = Callable[[Any], Any]
@@ -17,12 +17,22 @@ def option(default: Any, read: Reader, meaning: str, *, many: bool = False) -> A
     return field(default=default, metadata={"read": read, "meaning": meaning, "many": many})
 
 
+def shown_default(declared: Field[Any]) -> str:
+    """An option's default as the words that would give it; empty if it has none."""
+    if declared.default is None or declared.default is False:
+        return ""
+    return " ".join(f"{v:g}" if isinstance(v, float) else str(v) for v in listed(declared.default))
+
+
 def choice(*names: str) -> Reader:
+    """One of some names, which the reader lists as `choices`."""
+
     def read(value: Any) -> str:
         if str(value).lower() not in names:
             raise ValueError(f"use one of {', '.join(names)}")
         return str(value).lower()
 
+    vars(read)["choices"] = names
     return read
 
 
@@ -67,6 +77,7 @@ def several(read: Reader) -> Reader:
         items = (item.split(",") if isinstance(item, str) else [item] for item in listed(value))
         return tuple(dict.fromkeys(read(part) for parts in items for part in parts))
 
+    vars(read_all).update(vars(read))
     return read_all
 
 

@@ -1,7 +1,9 @@
 """Options that say what is measured, and on which surface."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from .fields import by_name, choice, listed, number, option, several
@@ -10,6 +12,23 @@ from .fields import by_name, choice, listed, number, option, several
 def _tolerances(value: Any) -> tuple[float, ...] | dict[str, float]:
     named = isinstance(value, Mapping) or any("=" in str(item) for item in listed(value))
     return (by_name if named else several)(number(0))(value)
+
+
+ANNOTATED_SLICES = "annotated_slices"
+
+
+def _within(value: Any) -> Any:
+    """The keyword, a path, a box as six numbers, or a mask in any form that inputs take."""
+    if isinstance(value, list | tuple) and len(value) == 1:
+        value = value[0]
+    if isinstance(value, str | os.PathLike):
+        return value if value == ANNOTATED_SLICES else Path(value)
+    if not isinstance(value, list | tuple) and getattr(value, "shape", ()) not in ((6,), (2, 3)):
+        return value
+    box = tuple(number()(item) for corner in value for item in listed(corner))
+    if len(box) != 6 or any(low >= high for low, high in zip(box[:3], box[3:], strict=True)):
+        raise ValueError("give a box as its least R, A and S, then its greatest")
+    return box
 
 
 @dataclass(frozen=True)
@@ -50,6 +69,13 @@ class MeasuringOptions:
         "Sample the surfaces at least this finely. By default a label map has one sample for "
         "each triangle, and a mesh's large triangles have several.",
     )
+    within: Any = option(
+        None,
+        _within,
+        "Compare only inside a mask or mesh; a box (least R A S, then greatest, in mm); or "
+        "annotated_slices, the slices on which the reference has any label.",
+        many=True,
+    )
     cells: int | None = option(
         None,
         number(1, 16384, whole=True),
@@ -60,3 +86,10 @@ class MeasuringOptions:
         number(1, 1024, whole=True),
         "How many threads to use; by default, the cores available. Results do not depend on it.",
     )
+
+    def tolerance_of(self, segment: str) -> float | None:
+        """The tolerance given for that segment by name, in any letter case."""
+        named = self.tolerances if isinstance(self.tolerances, dict) else {}
+        return named.get(
+            segment, {k.casefold(): v for k, v in named.items()}.get(segment.casefold())
+        )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import permutations
 
@@ -50,6 +51,19 @@ def shifted(affine: np.ndarray, first_ijk: np.ndarray) -> np.ndarray:
     result = affine.copy()
     result[:3, 3] += affine[:3, :3] @ first_ijk
     return result
+
+
+def shared_box(
+    shape: Sequence[int], offset: np.ndarray, other_shape: Sequence[int]
+) -> tuple[tuple[slice, ...], tuple[slice, ...]]:
+    """Where an array meets another that starts at `offset` in it, as slices of each."""
+    here, there = [], []
+    for size, start, other_size in zip(shape, offset.tolist(), other_shape, strict=True):
+        low = max(start, 0)
+        high = max(low, min(start + other_size, size))
+        here.append(slice(low, high))
+        there.append(slice(low - start, high - start))
+    return tuple(here), tuple(there)
 
 
 def in_ras_order(array: np.ndarray, affine: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -60,10 +60,12 @@ class Labelmap:
         found = np.flatnonzero(counts)
         ends = np.array([lows[found], highs[found] - 1]) @ to_ras_order[:3, :3].T
         ends += to_ras_order[:3, 3]
+        stored_axes = np.rint(np.linalg.solve(affine, self.affine)[:3, :3]).astype(int)
         masks = {}
         for code, low, high in zip(found.tolist(), ends.min(0), ends.max(0) + 1, strict=True):
             crop = labels[tuple(map(slice, low, high))]
-            masks[int(values[code])] = Mask(crop, code, shifted(affine, low), int(counts[code]))
+            count = int(counts[code])
+            masks[int(values[code])] = Mask(crop, code, shifted(affine, low), count, stored_axes)
         return dict(sorted(masks.items()))
 
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ..kernels import cells
 from ..workers import Workers
-from .grid import Grid, in_ras_order, shifted
+from .grid import Grid, in_ras_order, shared_box, shifted
 from .shape import Shape
 from .solid import Solid
 from .surface import Surface
@@ -27,6 +27,8 @@ class Mask(Shape):
     code: int
     affine: np.ndarray
     count: int
+    stored_axes: np.ndarray = field(default_factory=lambda: np.eye(3, dtype=int))
+    """Its columns are the steps in `labels` along the array's axes as it was stored."""
 
     @property
     def grid(self) -> Grid:
@@ -39,17 +41,25 @@ class Mask(Shape):
     def voxels(self) -> np.ndarray:
         return self.labels == self.code
 
+    def in_box(self, first_ijk: np.ndarray, shape: Sequence[int]) -> np.ndarray:
+        """The voxels as booleans in a box that starts at `first_ijk` and may reach outside."""
+        box = np.zeros(shape, bool, order="F")
+        here, there = shared_box(self.labels.shape, first_ijk, shape)
+        np.equal(self.labels[here], self.code, out=box[there])
+        return box
+
     def bounds(self) -> np.ndarray:
         return self.grid.bounds()
 
     def moved(self, matrix: np.ndarray) -> Mask:
         labels, affine = in_ras_order(self.labels, matrix @ self.affine)
-        return replace(self, labels=labels, affine=affine)
+        turn = np.rint(np.linalg.solve(affine, matrix @ self.affine)[:3, :3]).astype(int)
+        return replace(self, labels=labels, affine=affine, stored_axes=turn @ self.stored_axes)
 
     def cells(self) -> Cells:
-        padded = np.zeros(np.add(self.labels.shape, 2)[::-1], bool)
-        np.equal(self.labels.T, self.code, out=padded[1:-1, 1:-1, 1:-1])
-        return Cells(cells.cases_of(padded), shifted(self.affine, np.full(3, -1)))
+        first = np.full(3, -1)
+        padded = self.in_box(first, [size + 2 for size in self.labels.shape])
+        return Cells(cells.cases_of(padded.T), shifted(self.affine, first))
 
     def surface(self) -> Surface:
         """The discrete flying-edges surface, midway between voxel centres."""
@@ -58,7 +68,9 @@ class Mask(Shape):
     def solid(self) -> Solid:
         """The closed surface along the voxels' faces."""
         faces = self.cells().mesh(cells.VOXEL_FACES)[0]
-        return Solid(faces.vertices, faces.triangles, self.volume_mm3, faces.area_mm2, self.bounds())
+        return Solid(
+            faces.vertices, faces.triangles, self.volume_mm3, faces.area_mm2, self.bounds()
+        )
 
     def contains(self, points_ras: np.ndarray, workers: Workers) -> np.ndarray:
         return self.cells().contains(points_ras)
@@ -73,12 +85,26 @@ class Cells:
     affine: np.ndarray
     """Of each cell's lowest corner."""
 
+    @property
+    def grid(self) -> Grid:
+        return Grid(self.cases.shape[::-1], self.affine)
+
+    def cases_on(self, other: Cells) -> np.ndarray | None:
+        """These cases in `other`'s box; None if that lies on another lattice."""
+        offset = self.grid.offset_of(other.grid)
+        if offset is None:
+            return None
+        here, there = shared_box(self.cases.shape, offset[::-1], other.cases.shape)
+        cases = np.zeros_like(other.cases)
+        cases[there] = self.cases[here]
+        return cases
+
     def mesh(self, table: cells.Table) -> tuple[Surface, np.ndarray]:
         """The triangles that `table` gives, facing outwards, and the flat index of their cells."""
         vertices, triangles, owners = cells.triangulate(self.cases, table, self.affine)
         if np.linalg.det(self.affine) < 0:
             triangles = np.ascontiguousarray(triangles[:, ::-1])
-        edge_mm = float(np.linalg.norm(self.affine[:3, :3], axis=0).min())
+        edge_mm = float(self.grid.spacing_mm.min())
         return Surface.of_voxels(vertices, triangles, edge_mm), owners
 
     def contains(self, points_ras: np.ndarray) -> np.ndarray:
@@ -96,8 +122,8 @@ def mask_of(voxels: np.ndarray, affine: np.ndarray) -> Mask | None:
     if not len(found[0]):
         return None
     crop = voxels[tuple(slice(line[0], line[-1] + 1) for line in found)]
-    crop, affine = in_ras_order(crop, shifted(affine, np.array([line[0] for line in found])))
-    return Mask(crop.view(np.uint8), 1, affine, int(np.count_nonzero(crop)))
+    affine = shifted(affine, np.array([line[0] for line in found]))
+    return Mask(crop.view(np.uint8), 1, affine, int(np.count_nonzero(crop))).moved(np.eye(4))
 
 
 def on_one_array(masks: Sequence[Mask]) -> tuple[list[np.ndarray], np.ndarray] | None:
@@ -111,7 +137,6 @@ def on_one_array(masks: Sequence[Mask]) -> tuple[list[np.ndarray], np.ndarray] |
     lows = np.array(offsets)
     first = lows.min(axis=0)
     highs = lows + [mask.labels.shape for mask in masks]
-    arrays = [np.zeros(highs.max(axis=0) - first, bool, order="F") for _ in masks]
-    for array, mask, low, high in zip(arrays, masks, lows - first, highs - first, strict=True):
-        np.equal(mask.labels, mask.code, out=array[tuple(map(slice, low, high))])
+    shape = highs.max(axis=0) - first
+    arrays = [mask.in_box(first - low, shape) for mask, low in zip(masks, lows, strict=True)]
     return arrays, shifted(masks[0].affine, first)

@@ -11,7 +11,9 @@ _CRACK = 4 * float(np.finfo(np.float32).eps)
 """Of the coordinates' size: rims that lie this close differ only by a file's rounding."""
 
 
-def closed_mesh(vertices: np.ndarray, triangles: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+def closed_mesh(
+    vertices: np.ndarray, triangles: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, float]:
     """Vertices, triangles and the caps' area. The caps' vertices follow the given ones."""
     triangles = _renumbered(triangles, _first_twins(vertices))
     if meshes.survey(vertices, triangles).closed:

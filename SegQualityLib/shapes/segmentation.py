@@ -6,9 +6,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from .grid import Grid
 from .shape import Shape
+
+if TYPE_CHECKING:
+    from .region import Region
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +62,8 @@ class Pair:
 
     reference: Segment | None
     candidate: Segment | None
+    region: Region | None = None
+    """Where to compare them; None for everywhere."""
 
     @property
     def name(self) -> str:

@@ -10,8 +10,11 @@ import numpy as np
 
 from ..kernels.rays import FIRST_EXCESS, Sweep
 from ..workers import Workers
+from .grid import shared_box
 from .mask import Mask
 from .raygrid import RayGrid, finest_pitch_mm
+from .region import Region
+from .shape import Shape
 from .solid import Solid
 
 Q_ACCURACY = 1e-4
@@ -41,40 +44,60 @@ class VolumeParts:
         return self.shared + (self.reference_only + self.candidate_only)
 
 
-def counted_parts(reference: Mask, candidate: Mask) -> VolumeParts | None:
-    """The exact parts of two masks on one lattice; None if they lie on two."""
-    offset = reference.grid.offset_of(candidate.grid)
+def counted_parts(masks: Sequence[Mask | None], region: Region | None) -> VolumeParts | None:
+    """The exact parts of a reference and a candidate mask; None if they lie on two lattices."""
+    present = [mask for mask in masks if mask is not None]
+    first, last = present[0], present[-1]
+    offset = first.grid.offset_of(last.grid)
     if offset is None:
         return None
-    low = np.maximum(offset, 0)
-    high = np.maximum(low, np.minimum(offset + candidate.labels.shape, reference.labels.shape))
-    both = reference.labels[tuple(map(slice, low, high))] == reference.code
-    both &= candidate.labels[tuple(map(slice, low - offset, high - offset))] == candidate.code
-    shared, voxel = int(np.count_nonzero(both)), reference.grid.voxel_mm3
-    return VolumeParts(
-        shared * voxel, (reference.count - shared) * voxel, (candidate.count - shared) * voxel
-    )
+    counts = [_count(mask, region) if mask else 0 for mask in masks]
+    shared = 0
+    if len(present) == 2:
+        here, there = shared_box(first.labels.shape, offset, last.labels.shape)
+        both = first.labels[here] == first.code
+        both &= last.labels[there] == last.code
+        if region is not None:
+            both &= region.on_grid(first.grid)[here]
+        shared = int(np.count_nonzero(both))
+    voxel = first.grid.voxel_mm3
+    return VolumeParts(shared * voxel, (counts[0] - shared) * voxel, (counts[1] - shared) * voxel)
+
+
+def _count(mask: Mask, region: Region | None) -> int:
+    if region is None:
+        return mask.count
+    return int(np.count_nonzero(mask.voxels() & region.on_grid(mask.grid)))
+
+
+def reaches_into(shape: Shape, region: Region) -> bool:
+    if isinstance(shape, Mask):
+        return _count(shape, region) > 0
+    if region.contains(shape.surface().vertices).any():
+        return True
+    solid = shape.solid()
+    return solid is not None and refined_parts([solid, None], region, Workers(), 1.0).union > 0
 
 
 def estimated_parts(
-    solids: Sequence[Solid | None], region: Solid | None, cells: int, workers: Workers
+    solids: Sequence[Solid | None], region: Region | None, cells: int, workers: Workers
 ) -> VolumeParts:
     """The paper's plain estimate, from `cells` x `cells` rays along z."""
-    present = [solid or _NOTHING for solid in solids] + ([region] if region else [])
+    present = _with_region(solids, region)
     grid = RayGrid.along_z(_joint_bounds(present), cells)
     return _parts_by_rays_alone(grid.sweep(present, workers), 0.0)
 
 
 def refined_parts(
     solids: Sequence[Solid | None],
-    region: Solid | None,
+    region: Region | None,
     workers: Workers,
     accuracy: float = Q_ACCURACY,
 ) -> VolumeParts:
     """The parts of a reference and a candidate solid, either of which may be missing."""
     first, second = (solid or _NOTHING for solid in solids)
     if region is not None:
-        return _refine([first, second, region], _parts_by_rays_alone, workers, accuracy)
+        return _refine(_with_region(solids, region), _parts_by_rays_alone, workers, accuracy)
     if _are_identical(first, second):
         return VolumeParts(_alone(first, workers, accuracy).union, 0.0, 0.0)
     low, high = np.array([first.bounds, second.bounds]).transpose(1, 0, 2)
@@ -89,6 +112,13 @@ def refined_parts(
         workers,
         accuracy,
     )
+
+
+def _with_region(solids: Sequence[Solid | None], region: Region | None) -> list[Solid]:
+    present = [solid or _NOTHING for solid in solids]
+    if region is not None:
+        present.append(region.solid(_joint_bounds(present)) or _NOTHING)
+    return present
 
 
 def _are_identical(first: Solid, second: Solid) -> bool:

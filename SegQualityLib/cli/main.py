@@ -1,0 +1,35 @@
+"""Parses the command line, runs a subcommand, and turns its ending into an exit status."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from ..exceptions import Cancelled, InputError
+from ..version import VERSION
+from . import batch, compare, demo
+
+COMMANDS = {"compare": compare, "batch": batch, "demo": demo}
+BAD_INPUT, INTERRUPTED = 2, 130
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="segquality", description="Measure how good a segmentation is."
+    )
+    parser.add_argument("--version", action="version", version=f"SegQuality {VERSION}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, command in COMMANDS.items():
+        subparser = commands.add_parser(name, help=command.SUMMARY, description=command.SUMMARY)
+        subparser.set_defaults(run=command.run)
+        command.add_arguments(subparser)
+    arguments = parser.parse_args(words)
+    try:
+        return arguments.run(arguments)
+    except InputError as error:
+        print(f"segquality: {error}", file=sys.stderr)
+        return BAD_INPUT
+    except (Cancelled, KeyboardInterrupt):
+        print("segquality: interrupted.", file=sys.stderr)
+        return INTERRUPTED

@@ -1,0 +1,65 @@
+"""What the commands show: tables on standard output, notes and progress on standard error."""
+
+from __future__ import annotations
+
+import sys
+import textwrap
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from ..results import Table
+from ..workers import Progress
+
+_STATUS_STYLES = {"missed": "bold red", "spurious": "bold yellow", "error": "bold red"}
+_UNLIMITED = 10_000
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A bar in a terminal, and nothing in a log. Either way it says when kernels are compiled."""
+    from ..kernels.compiling import announcing
+
+    message = "Compiling for this processor; later runs skip this step."
+    with announcing(lambda: print(message, file=sys.stderr)):
+        if not sys.stderr.isatty():
+            yield lambda share, step: None
+            return
+        from rich import progress
+        from rich.console import Console
+
+        parts = progress.TextColumn("{task.description}", markup=False), progress.BarColumn()
+        console = Console(stderr=True)
+        with progress.Progress(*parts, console=console, transient=True) as bar:
+            task = bar.add_task("Starting", total=1)
+            yield lambda share, step: bar.update(task, completed=share, description=step)
+
+
+def print_table(table: Table, names: Sequence[str] | None = None) -> None:
+    """The named columns, or else the main ones. A narrow terminal never cuts a number short."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table as Layout
+    from rich.text import Text
+
+    by_name = {column.name: column for column in table.columns}
+    columns = [by_name[name] for name in names] if names else [c for c in table.columns if c.main]
+    layout = Layout(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for column in columns:
+        lines = textwrap.wrap(column.title, 12) + ([column.unit] if column.unit else [])
+        layout.add_column(Text("\n".join(lines)), justify="left" if column.kind is str else "right")
+    for row in table:
+        cells = (Text(_printable(column.shown(row[column.name]))) for column in columns)
+        layout.add_row(*cells, style=_STATUS_STYLES.get(row.get("status", "")))
+    Console(width=_UNLIMITED).print(layout)
+
+
+def print_notes(notes: Sequence[str]) -> None:
+    for note in notes:
+        print(f"Note: {_printable(note)}", file=sys.stderr)
+
+
+def _printable(text: str) -> str:
+    """Names come from files, and must not drive the terminal or exceed its character set."""
+    plain = "".join(letter if letter.isprintable() else " " for letter in text)
+    encoding = sys.stdout.encoding or "utf-8"
+    return plain.encode(encoding, "replace").decode(encoding)

@@ -1,0 +1,131 @@
+"""The 3D comparison: one row for each segment."""
+
+from __future__ import annotations
+
+import math
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from . import metrics, scope
+from .diagnosis import diagnose
+from .files import load
+from .options import Options
+from .pairing import pair_segments
+from .results import Result, Table
+from .shapes.mask import Mask
+from .shapes.segmentation import Pair, Segmentation
+from .workers import Progress, Workers, running
+
+_READ_SHARE = 0.1
+
+
+def compare(
+    reference: Any,
+    candidate: Any,
+    *,
+    progress: Progress | None = None,
+    cancel: threading.Event | None = None,
+    **keywords: Any,
+) -> Result:
+    """Measure each segment of `candidate` against its counterpart in `reference`.
+
+    Each input is a path, a `SimpleITK.Image`, a `vtkPolyData` in RAS, a `Labelmap`, a `Surface`,
+    or a NumPy array with `spacing=`. Two 2D images give the result of `compare_slices`. The
+    keywords are the fields of `Options`. `progress(share, step)` is called on this thread, and
+    setting the `cancel` event from any thread raises `Cancelled` here.
+
+    A segment that one side lacks has a row too, with status `missed` or `spurious`, a Q of 0 and
+    infinite distances. Input that cannot be measured raises `InputError`.
+
+    >>> reference, candidate = np.zeros((2, 4, 4, 4), int)
+    >>> reference[:2], candidate[1:3] = 1, 1
+    >>> row = compare(reference, candidate, spacing=(1, 1, 1)).rows[0]
+    >>> row["dice"], round(row["hd_mm"], 2)
+    (0.5, 1.0)
+    """
+    options = Options.from_keywords(keywords)
+    with running(options.threads, progress, cancel) as workers:
+        workers.report(0.0, "Reading")
+        inputs = {"reference": reference, "candidate": candidate}
+        first, second = workers.map(lambda role: load(inputs[role], role, options, workers), inputs)
+        return compare_segmentations(first, second, options, workers)
+
+
+def measure_pairs(pairs: list[Pair], options: Options, workers: Workers) -> tuple[Table, list[str]]:
+    """One row for each pair, and the notes that measuring them gave."""
+    costs = [_cost(pair) for pair in pairs]
+    order = sorted(range(len(pairs)), key=lambda index: -costs[index])  # No thread is left waiting.
+    total, spent = sum(costs), 0.0
+
+    def done(index: int) -> None:
+        nonlocal spent
+        spent += costs[index]
+        workers.report(min(1.0, _READ_SHARE + (1 - _READ_SHARE) * spent / total), "Measuring")
+
+    workers.report(_READ_SHARE, "Measuring")
+    measured = workers.map(lambda i: metrics.measure(pairs[i], options, workers), order, done)
+    in_order = [measured[place] for place in np.argsort(order)]
+    rows = Table(metrics.columns(options), (row for row, _ in in_order))
+    return rows, [note for _, notes in in_order for note in notes]
+
+
+def compare_segmentations(
+    reference: Segmentation,
+    candidate: Segmentation,
+    options: Options,
+    workers: Workers,
+    measure: Callable[[list[Pair], Options, Workers], tuple[Table, list[str]]] = measure_pairs,
+) -> Result:
+    """`compare`, for inputs that have been read. `measure` may reuse rows that it remembers."""
+    if reference.planar and candidate.planar:
+        from .slicing import compare_segmentation_slices  # 3D runs need none of its kernels.
+
+        return compare_segmentation_slices(reference, candidate, options, workers)
+    pairs, pairing_notes = pair_segments(reference, candidate, options)
+    pairs, scope_notes, sources = scope.limited(pairs, reference, options)
+    rows, measuring_notes = measure(pairs, options, workers)
+    scores = [row.get("q", math.nan) for row in rows]
+    notes = [
+        *reference.notes,
+        *candidate.notes,
+        *pairing_notes,
+        *scope_notes,
+        *_notes_on_settings(pairs, options),
+        *measuring_notes,
+        *diagnose(reference, candidate, pairs, scores, options),
+    ]
+    workers.report(1.0, "Done")
+    sources = {"reference": reference.source, "candidate": candidate.source, **sources}
+    return Result(rows, list(dict.fromkeys(notes)), options, sources, pairs)
+
+
+def _cost(pair: Pair) -> float:
+    """Roughly how many triangles there are to measure."""
+    return 1.0 + sum(
+        10 * shape.count ** (2 / 3)
+        if isinstance(shape, Mask)
+        else len(getattr(shape, "triangles", ""))
+        for shape in pair.shapes
+    )
+
+
+def _notes_on_settings(pairs: list[Pair], options: Options) -> list[str]:
+    notes = []
+    kinds = [{isinstance(shape, Mask) for shape in p.shapes} for p in pairs if p.status == "ok"]
+    if options.surface == "voxels" and {True, False} in kinds:
+        notes.append(
+            "A label map is compared with a mesh. A model exported from a label map is smoothed, "
+            "and so differs from its voxels, most of all for small structures. To smooth the "
+            'label map in the same way, use surface="slicer".'
+        )
+    if isinstance(options.tolerances, dict) and "distance" in options.metrics:
+        lacking = [pair.name for pair in pairs if options.tolerance_of(pair.name) is None]
+        if lacking:
+            notes.append(
+                f"The option tolerances does not name {', '.join(lacking)}, so surface Dice is "
+                "left undefined there."
+            )
+    return notes

@@ -1,0 +1,85 @@
+"""Points that stand for a surface's area."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .compiling import kernel
+from .vectors import between, centroid, corners, set_row, squared_gap
+
+
+class SamplePoints(NamedTuple):
+    points: np.ndarray
+    shares: np.ndarray
+    """Of its triangle's area."""
+    owners: np.ndarray
+    """Each point's triangle."""
+    reaches: np.ndarray
+    """How far the part of the triangle that a point stands for extends from it, at most."""
+
+
+def sample(
+    vertices: np.ndarray, triangles: np.ndarray, chosen: np.ndarray, spacing: float, most: int
+) -> SamplePoints | None:
+    """The centroids of the chosen triangles, cut into pieces no longer than `spacing`.
+
+    None if that would make more than `most` points.
+    """
+    count = len(chosen)
+    while True:
+        samples = SamplePoints(
+            np.empty((count, 3)), np.empty(count), np.empty(count, np.int64), np.empty(count)
+        )
+        count = _sample(vertices, triangles, chosen, spacing, most, *samples)
+        if count == len(samples.points):
+            return samples
+        if count > most:
+            return None
+
+
+@kernel
+def _sample(
+    vertices: np.ndarray,
+    triangles: np.ndarray,
+    chosen: np.ndarray,
+    spacing: float,
+    most: int,
+    points: np.ndarray,
+    shares: np.ndarray,
+    owners: np.ndarray,
+    reaches: np.ndarray,
+) -> int:
+    """Write as many points as there is room for, and return how many there are."""
+    count = 0
+    for triangle in chosen:
+        a, b, c = corners(vertices, triangles, triangle)
+        ab, bc, ca = squared_gap(a, b), squared_gap(b, c), squared_gap(c, a)
+        longest, shortest = max(ab, max(bc, ca)), min(ab, min(bc, ca))
+        if longest <= spacing * spacing:
+            if count < len(points):
+                set_row(points, count, centroid(a, b, c))
+                shares[count], owners[count] = 1.0, triangle
+                # The farthest corner is 2/3 of the longest median away.
+                reaches[count] = np.sqrt(2 * (ab + bc + ca) - 3 * shortest) / 3
+            count += 1
+            continue
+        # Strips parallel to the shortest edge, so that a needle costs its length and no more.
+        tip, left, right = (
+            (c, a, b) if ab == shortest else (a, b, c) if bc == shortest else (b, c, a)
+        )
+        strips = np.ceil(np.sqrt(longest) / spacing)
+        strip = 0.0
+        while strip < strips:
+            share = (2 * strip + 1) / (strips * strips)
+            down = (strip * (strip + 1) + 1 / 3) / ((strip + 0.5) * strips)  # To its centroid.
+            pieces = max(1, int(min(np.ceil(np.sqrt(shortest) * down / spacing), most + 1.0)))
+            start, end = between(tip, left, down), between(tip, right, down)
+            for piece in range(min(pieces, len(points) - count)):
+                set_row(points, count + piece, between(start, end, (piece + 0.5) / pieces))
+                shares[count + piece], owners[count + piece] = share / pieces, triangle
+                reaches[count + piece] = 1.5 * spacing
+            count += pieces
+            strip += 1
+            if count > most:
+                return count
+    return count

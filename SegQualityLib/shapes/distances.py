@@ -1,0 +1,52 @@
+"""Distances from points to a surface."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..kernels import nearest, tree
+from ..workers import Workers
+from .shape import Shape
+from .surface import Surface
+
+_SPAN = 2**15
+"""Points in one task. Fixed, so that packets are the same however many threads there are."""
+
+
+def nearest_triangles(
+    target: tree.BoxTree, points_ras: np.ndarray, workers: Workers
+) -> tuple[np.ndarray, np.ndarray]:
+    """The distance and the triangle for each point. Neighbours should follow each other."""
+    distances, triangles = np.empty(len(points_ras)), np.empty(len(points_ras), np.int32)
+    workers.map_spans(
+        lambda start, stop: nearest.find(
+            target, points_ras, start, stop, distances, triangles, *nearest.scratch()
+        ),
+        len(points_ras),
+        _SPAN,
+    )
+    return distances, triangles
+
+
+def as_triangles(points_ras: np.ndarray) -> Surface:
+    """Points as triangles of no size, for what takes a surface."""
+    indices = np.arange(len(points_ras), dtype=np.int32)
+    return Surface(points_ras, indices.repeat(3).reshape(-1, 3))
+
+
+def distances_mm(points_ras: np.ndarray, surface: Surface, workers: Workers) -> np.ndarray:
+    """The distance to `surface` of (n, 3) points in any order."""
+    cloud = as_triangles(points_ras)
+    keys, index_bits = tree.morton_keys(cloud.vertices, cloud.triangles, cloud.bounds())
+    order = keys & (1 << index_bits) - 1
+    target = tree.build(surface.vertices, surface.triangles, surface.bounds())[0]
+    distances = np.empty(len(order))
+    distances[order] = nearest_triangles(target, cloud.vertices.take(order, axis=0), workers)[0]
+    return distances
+
+
+def signed_distances_mm(points_ras: np.ndarray, shape: Shape, workers: Workers) -> np.ndarray:
+    """Negative inside `shape.surface()`; never negative where the shape has no inside."""
+    distances = distances_mm(points_ras, shape.surface(), workers)
+    inside = shape.contains(points_ras, workers)
+    return distances if inside is None else np.where(inside, -distances, distances)

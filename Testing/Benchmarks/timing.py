@@ -1,0 +1,84 @@
+"""Times one case side by side with its peers."""
+
+import gc
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import psutil
+
+from Testing.real_data import data_folder
+
+__all__ = ["Case", "data_folder", "measure"]
+
+_BUDGET_S = 2.0
+_MOST_REPEATS = 9
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    ours: Callable
+    peers: dict = field(default_factory=dict)
+    target: float | dict | None = None
+    """How many times as fast as each peer we mean to be; by peer, or one for all."""
+
+    def target_against(self, peer):
+        return self.target.get(peer) if isinstance(self.target, dict) else self.target
+
+
+def best_seconds(function):
+    """The best of as many runs as fit the budget; a run that exceeds it is not repeated."""
+    times = []
+    while len(times) < _MOST_REPEATS and sum(times) < _BUDGET_S:
+        gc.collect()
+        start = time.perf_counter()
+        function()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def peak_megabytes(function):
+    """How far resident memory, of this process and its children, rises during one run."""
+    process, finished = psutil.Process(), threading.Event()
+
+    def resident():
+        total = process.memory_info().rss
+        for child in process.children(recursive=True):
+            try:
+                total += child.memory_info().rss
+            except psutil.NoSuchProcess:
+                continue
+        return total
+
+    def watch():
+        while not finished.wait(0.005):
+            readings.append(resident())
+
+    gc.collect()
+    readings = [resident()]
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        function()
+    finally:
+        finished.set()
+        watcher.join()
+    return (max(readings) - readings[0]) / 2**20
+
+
+def measure(case):
+    """Markdown rows: one for each peer, or one alone."""
+    case.ours()  # Compiles what it needs.
+    megabytes, ours = peak_megabytes(case.ours), best_seconds(case.ours)
+    lead = f"| {case.name} | {ours:.3g} | {megabytes:.0f} |"
+    if not case.peers:
+        yield f"{lead} | | | |"
+    for peer, function in case.peers.items():
+        theirs, target = best_seconds(function), case.target_against(peer)
+        goal = (
+            "" if target is None else f"{target:.3g}{'' if theirs / ours >= target else ', missed'}"
+        )
+        yield f"{lead} {peer} | {theirs:.3g} | {theirs / ours:.3g} | {goal} |"
+        lead = "| | | |"

@@ -1,0 +1,11 @@
+import pytest
+
+from Testing.real_data import data_folder
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real segmentations."""
+    if not data_folder().is_dir():
+        pytest.skip("The real data is not there; SEGQUALITY_DATA names its folder.")
+    return data_folder()
