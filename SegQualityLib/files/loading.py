@@ -54,11 +54,9 @@ def _from_object(given: Any, role: str, options: Options) -> Segmentation:
 
         return assemble(decode_image(given, options.threshold), source, role)
     if _is_instance(given, "vtkmodules.vtkCommonDataModel", "vtkPolyData"):
-        from ..shapes.polydata import from_polydata
-        from .formats.meshes import check_has_faces
+        from .formats.meshes import decode_polydata
 
-        check_has_faces(given)
-        given = from_polydata(given)
+        return assemble(decode_polydata(given, "ras"), source, role)
     if isinstance(given, Surface):
         check_triangles(len(given.triangles))
         return Segmentation(source, (Segment("mesh", given if len(given.triangles) else None),))

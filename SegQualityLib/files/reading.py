@@ -12,7 +12,7 @@ from .decoded import Decoded, Voxels
 from .suffixes import FORMATS
 from .voxels import cropped
 
-_EXTRAS = {"pydicom": '"segquality[dicom]"', "highdicom": '"segquality[dicom]"', "PIL": "pillow"}
+_EXTRAS = {"pydicom": '"segquality[dicom]"', "PIL": "pillow"}
 
 
 @dataclass

@@ -83,6 +83,13 @@ def assemble(decoded: Decoded, source: Source, role: str, mesh_name: str = "mesh
             else Segment(mesh_name, shape)
             for (entry, _), shape in zip(decoded.parts, shapes, strict=True)
         ]
+    if gapped := [
+        s.name for s in segments if isinstance(s.shape, Contours) and s.shape.skips_slices
+    ]:
+        notes.append(
+            f"The contours of {', '.join(gapped)} skip slices, which were taken to be empty. If "
+            "they were meant to be filled, interpolate them before export."
+        )
     grid = Grid(*decoded.grid) if decoded.grid else None
     planar = grid is not None and 1 in grid.shape
     if grid and planar and grid.shape[2] != 1:
@@ -126,12 +133,14 @@ def _shapes(decoded: Decoded, notes: list[str]) -> list[Shape | None]:
             "it lists, and were left out, as in Slicer."
         )
     gap_mm = usual_gap_mm([part.rings for part in parts if isinstance(part, Rings)])
+    if decoded.grid:
+        gap_mm = Grid(*decoded.grid).spacing_mm[2]
     shapes: list[Shape | None] = []
     for entry, part in decoded.parts:
         if isinstance(part, Mesh):
             shapes.append(Surface(part.vertices, part.triangles))
         elif isinstance(part, Rings):
-            with naming("segment", entry.name if entry else ""):
+            with naming("structure", entry.name if entry else "1"):
                 shapes.append(contours_of(part.rings, gap_mm))
         elif part is None:
             shapes.append(None)

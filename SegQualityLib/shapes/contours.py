@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -43,6 +44,10 @@ class Contours(Shape):
         """The plane's rings as (n, 3) points."""
         level = plane.height if height is None else height
         return [transformed(np.insert(ring, 2, level, axis=1), self.frame) for ring in plane.rings]
+
+    @property
+    def skips_slices(self) -> bool:
+        return any(upper.low > lower.high for lower, upper in pairwise(self.planes))
 
     def bounds(self) -> np.ndarray:
         if "bounds" not in self._known:
@@ -96,7 +101,8 @@ def usual_gap_mm(structures: Sequence[Sequence[np.ndarray]]) -> float | None:
 def _usable(rings: Sequence[np.ndarray]) -> list[np.ndarray]:
     if not all((np.abs(ring) < MAX_COORDINATE_MM).all() for ring in rings):
         raise InputError("A contour has coordinates that are not finite. Remove those points.")
-    return [ring for ring in rings if len(ring) >= 3]
+    # A ring that was exported twice must not cancel itself.
+    return list({ring.tobytes(): ring for ring in rings if len(ring) >= 3}.values())
 
 
 def _frame(rings: list[np.ndarray]) -> np.ndarray:

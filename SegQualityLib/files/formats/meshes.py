@@ -12,7 +12,7 @@ from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkOutputWindow, vtkStringOutputWindow
 
 from ...exceptions import InputError
-from ..decoded import Decoded, Mesh, Rings
+from ..decoded import LPS_TO_RAS, Decoded, Mesh, Rings
 from ..limits import check_triangles
 from ..reading import Reading
 
@@ -31,7 +31,41 @@ def decode(reading: Reading) -> Decoded:
     polydata = read_polydata(reading, reading.path, reading.suffix)
     marker = re.search(rb"SPACE=(RAS|LPS)", _header(reading.path))
     space = marker[1].decode() if marker else text_field(polydata, "SPACE") or reading.mesh_space
-    return Decoded(parts=[(None, mesh_of(polydata, space))])
+    return decode_polydata(polydata, space)
+
+
+def decode_polydata(polydata: Any, space: str) -> Decoded:
+    """A surface, or where there are only closed lines, planar contours."""
+    if (
+        polydata.GetNumberOfPolys() + polydata.GetNumberOfStrips()
+        or not polydata.GetNumberOfLines()
+    ):
+        return Decoded(parts=[(None, mesh_of(polydata, space))])
+    rings = _joined(rings_of(polydata, space).rings)
+    decoded = Decoded(parts=[(None, Rings(rings))])
+    if not np.ptp(np.concatenate(rings)[:, 2]):  # A 2D drawing, which lies as a picture does.
+        affine = LPS_TO_RAS.copy()
+        affine[2, 3] = rings[0][0, 2]
+        decoded.grid = ((0, 0, 1), affine)
+    return decoded
+
+
+def _joined(lines: list[np.ndarray]) -> list[np.ndarray]:
+    """Rings from lines that meet end to end, in any order and direction."""
+    ends: dict[tuple[float, ...], list[int]] = {}
+    for index, line in enumerate(lines):
+        for end in (line[0], line[-1]):
+            ends.setdefault(tuple(end), []).append(index)
+    if any(len(meeting) % 2 for meeting in ends.values()):
+        raise InputError("It has no faces, and lines that are not closed. Export a closed surface.")
+    rings, unused = [], dict(enumerate(lines))
+    while unused:
+        chain = [unused.popitem()[1]]
+        while following := [n for n in ends[tuple(chain[-1][-1])] if n in unused]:
+            line = unused.pop(following[0])
+            chain.append(line[1:] if (line[0] == chain[-1][-1]).all() else line[-2::-1])
+        rings.append(np.concatenate(chain))
+    return rings
 
 
 def _header(path: Path) -> bytes:
@@ -75,13 +109,19 @@ def mesh_of(polydata: Any, space: str) -> Mesh | None:
     """None if it is empty."""
     if not polydata.GetNumberOfPoints():
         return None
-    check_has_faces(polydata)
-    if polydata.GetNumberOfStrips() or polydata.GetPolys().IsHomogeneous() != 3:
+    faces = polydata.GetNumberOfPolys() + polydata.GetNumberOfStrips()
+    check_triangles(faces)
+    if not faces:
+        raise InputError(
+            "It has points but no faces, so it is cut short or is not a surface. Export it again."
+        )
+    polygons = polydata.GetPolys()
+    if polydata.GetNumberOfStrips() or polygons.IsHomogeneous() != 3 or not polygons.IsValid():
         from ...shapes.polydata import from_polydata  # Slow to import, and seldom needed.
 
         triangles = from_polydata(polydata).triangles
     else:
-        triangles = vtk_to_numpy(polydata.GetPolys().GetConnectivityArray()).reshape(-1, 3)
+        triangles = vtk_to_numpy(polygons.GetConnectivityArray()).reshape(-1, 3)
     return Mesh(points_ras(polydata, space), np.array(triangles))
 
 
@@ -93,13 +133,3 @@ def rings_of(polydata: Any, space: str) -> Rings:
             points = points_ras(polydata, space)[vtk_to_numpy(cells.GetConnectivityArray())]
             rings += np.split(points, vtk_to_numpy(cells.GetOffsetsArray())[1:-1])
     return Rings(rings)
-
-
-def check_has_faces(polydata: Any) -> None:
-    faces = polydata.GetNumberOfPolys() + polydata.GetNumberOfStrips()
-    check_triangles(faces)
-    if polydata.GetNumberOfPoints() and not faces:
-        raise InputError(
-            "It has points or lines but no faces, so it is cut short or is not a surface. "
-            "Export it again as a closed surface."
-        )
