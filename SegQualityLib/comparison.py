@@ -84,7 +84,7 @@ def compare_segmentations(
         from .slicing import compare_segmentation_slices  # 3D runs need none of its kernels.
 
         return compare_segmentation_slices(reference, candidate, options, workers)
-    pairs, pairing_notes = pair_segments(reference, candidate, options)
+    pairs, pairing_notes = pair_segments(reference, candidate, options, workers)
     pairs, scope_notes, sources = scope.limited(pairs, reference, options)
     rows, measuring_notes = measure(pairs, options, workers)
     scores = [row.get("q", math.nan) for row in rows]

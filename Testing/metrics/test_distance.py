@@ -1,0 +1,184 @@
+import csv
+import itertools
+import math
+
+import numpy as np
+import pytest
+import SimpleITK as sitk
+from pytest import approx
+from vtkmodules.vtkFiltersCore import vtkImplicitPolyDataDistance
+
+import SegQualityLib as sq
+from SegQualityLib.metrics.samples import Samples
+from SegQualityLib.shapes.distances import distances_mm, signed_distances_mm
+from SegQualityLib.shapes.polydata import to_polydata
+from SegQualityLib.workers import Workers
+from Testing import solids
+from Testing.peers import mesh_metrics
+from Testing.solids import ball, box, measured, shift
+
+SHARED = "hd95_mm", "assd_mm", "masd_mm", "surface_dice_1mm", "surface_dice_2mm"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_signed_distances_agree_with_vtk(seed):
+    random = np.random.default_rng(seed)
+    mesh, points = solids.blob(random), random.normal(0, 12, (600, 3))
+    oracle = vtkImplicitPolyDataDistance()
+    oracle.SetInput(to_polydata(mesh))
+    expected = [oracle.EvaluateFunction(point) for point in points]
+    for given in mesh, solids.inside_out(mesh):
+        assert signed_distances_mm(points, given, Workers()) == approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    "corners",
+    [
+        [[0, 0, 0], [4, 0, 0], [1, 0, 0]],
+        [[0, 0, 0], [4, 0, 0], [4, 0, 0]],
+        [[0, 0, 0], [4, 0, 0], [2, 1e-9, 0]],
+    ],
+)
+def test_a_collapsed_triangle_is_its_line(corners):
+    points = np.random.default_rng(0).normal(0, 5, (200, 3))
+    points[::2, 1] = 0
+    expected = np.linalg.norm(points - points.clip([0, 0, 0], [4, 0, 0]), axis=1)
+    assert distances_mm(points, sq.Surface(corners, [[0, 1, 2]]), Workers()) == approx(expected)
+
+
+def test_a_masks_inside_is_its_surfaces_inside():
+    random = np.random.default_rng(0)
+    affine = solids.rigid_motion(random) @ np.diag([1, -2, 0.7, 1])
+    mask = sq.Labelmap(random.random((7, 8, 9)) < 0.5, affine).masks()[1]
+    points = random.uniform(*mask.bounds(), (20000, 3))
+    inside = mask.contains(points, Workers())
+    assert inside.any() and (inside == mask.surface().contains(points, Workers())).all()
+
+
+@pytest.mark.parametrize(
+    ("seed", "spacing"), [(0, (1, 1, 1)), (1, (0.6, 0.6, 3.3)), (2, (3, 3, 3))]
+)
+def test_label_maps_agree_with_mesh_metrics(seed, spacing):
+    images = [sitk.GetImageFromArray(a) for a in solids.cloudy_pair(np.random.default_rng(seed))]
+    for image in images:
+        image.SetSpacing(spacing)
+    row, expected = measured(*images), mesh_metrics(*images)[1]
+    assert [row[name] for name in SHARED] == approx([expected[name] for name in SHARED], abs=1e-5)
+    assert row["hd_mm"] >= expected["hd_mm"] - 1e-6
+
+
+def test_real_pairs_have_the_expected_values(data):
+    with (data / "expected_3d.csv").open() as file:
+        table = list(csv.DictReader(file))
+    for paths, rows in itertools.groupby(table, lambda row: (row["reference"], row["candidate"])):
+        found = {row["segment"]: row for row in sq.compare(*(data / path for path in paths)).rows}
+        for expected in rows:
+            row = found.pop(expected["label"])
+            parts = ("shared", "candidate_only", "reference_only")
+            counts = np.array([int(expected[f"{part}_voxels"]) for part in parts])
+            assert solids.ratios(row) == approx(counts / counts.sum(), abs=1e-12)
+            assert [row[n] for n in SHARED] == approx(
+                [float(expected[n]) for n in SHARED], abs=1e-4
+            )
+            assert row["hd_mm"] >= float(expected["centroid_hd_mm"]) - 1e-6
+        assert not found
+
+
+def test_the_worst_point_may_lie_inside_a_triangle():
+    """Above three specks it is over their circumcentre, far from any corner or centroid."""
+    angles = np.radians([10, 140, 250])
+    centres = np.column_stack([3 + 400 * np.cos(angles), 400 * np.sin(angles) - 2, np.zeros(3)])
+    specks = solids.joined(*(ball(1e-4, centre, 4) for centre in centres))
+    sheet = sq.Surface([[-30, -20, 5], [50, -10, 5], [0, 40, 5]], [[0, 1, 2]])
+    row = measured(sheet, specks, metrics="distance")
+    assert row["hd_reference_mm"] == approx(math.hypot(400, 5), abs=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_hausdorff_distance_is_what_dense_sampling_tends_to(seed):
+    random = np.random.default_rng(seed)
+    if seed % 2:
+        first, second = solids.blob(random, 4, 12), solids.blob(random, 4, 16)
+        pair = first, second
+    else:
+        pair = [sq.Labelmap(a, np.eye(4)) for a in solids.cloudy_pair(random, (7, 7, 7))]
+        first, second = (labelmap.masks()[1].surface() for labelmap in pair)
+    steps = [(i, j, 40 - i - j) for i in range(41) for j in range(41 - i)]
+    points = (np.array(steps) / 40 @ first.vertices[first.triangles]).reshape(-1, 3)
+    dense = distances_mm(points, second, Workers()).max()
+    row = measured(*pair, metrics="distance")
+    assert dense - 0.005 <= row["hd_reference_mm"] <= dense + 0.05
+    worst = np.array([[row["worst_r_mm"], row["worst_a_mm"], row["worst_s_mm"]]])
+    gaps = sorted(distances_mm(worst, mesh, Workers())[0] for mesh in (first, second))
+    assert gaps == approx([0, row["hd_mm"]], abs=1e-5)
+
+
+def test_a_cube_in_a_cube_has_the_distances_of_geometry():
+    row = measured(box((-10,) * 3, (10,) * 3), box((-12,) * 3, (12,) * 3), tolerances=(1, 2))
+    assert row["hd_mm"] == approx(2 * math.sqrt(3))
+    assert [row["hd_reference_mm"], row["mean_reference_mm"]] == approx([2, 2])
+    assert row["signed_mean_mm"] == approx(row["assd_mm"])
+    assert row["surface_dice_1mm"] == approx(0)
+    assert row["surface_dice_2mm"] == approx(2 * 20**2 / (20**2 + 24**2), abs=0.005)
+
+
+def test_a_cube_of_12_triangles_measures_as_one_of_120000():
+    other = ball(11, (1, 2, 0.5), 64)
+    coarse, fine = (measured(box((-10,) * 3, (10,) * 3, cuts), other) for cuts in (1, 100))
+    for name in "hd_mm", "signed_mean_mm", *SHARED:
+        assert coarse[name] == approx(fine[name], rel=0.01)
+
+
+def test_one_surface_in_two_triangulations_has_no_distance():
+    motion = solids.rigid_motion(np.random.default_rng(0))
+    row = measured(*(box((0, 0, 0), (30, 20, 10), cuts).moved(motion) for cuts in (3, 40)))
+    assert row["hd_mm"] == row["assd_mm"] == 0
+
+
+def test_a_smaller_candidate_has_a_negative_signed_mean():
+    row = measured(ball(10, segments=96), solids.inside_out(ball(9, segments=96)))
+    assert row["signed_mean_mm"] == approx(-1, abs=0.002)
+
+
+@pytest.mark.parametrize("scale", [1e-4, 1e3])
+def test_distances_scale_with_the_data(scale):
+    pair = solids.cloudy_pair(np.random.default_rng(3))
+    usual, scaled = (measured(*pair, spacing=(s, s, s), tolerances=()) for s in (1, scale))
+    for name in "hd_mm", "hd95_mm", "assd_mm":
+        assert scaled[name] / scale == approx(usual[name], abs=0.01 if name == "hd_mm" else 1e-6)
+
+
+def test_far_from_the_origin_distances_keep_their_digits():
+    pair = solids.blob(np.random.default_rng(0)), solids.blob(np.random.default_rng(1))
+    near, far = measured(*pair), measured(*(mesh.moved(shift(1e5, -1e5, 1e5)) for mesh in pair))
+    assert [far[name] for name in SHARED] == approx([near[name] for name in SHARED], abs=1e-6)
+
+
+def test_finer_sampling_tends_to_the_meshes_own_values():
+    labelmaps = [
+        sq.Labelmap(a, np.diag([3, 3, 3, 1]))
+        for a in solids.cloudy_pair(np.random.default_rng(0), (9, 9, 9))
+    ]
+    meshes = [
+        solids.surface_of(solids.manifold_of(m.masks()[1].surface()).refine(29)) for m in labelmaps
+    ]
+    fine, expected = measured(*labelmaps, sample_mm=0.1), measured(*meshes)
+    assert [fine[name] for name in SHARED] == approx([expected[name] for name in SHARED], rel=0.005)
+
+
+def test_tolerances_by_name_add_one_column():
+    first, second = solids.cloudy_pair(np.random.default_rng(0), labels=2)
+    result = sq.compare(first, second, spacing=(1, 1, 1), tolerances={1: 0.5})
+    plain = sq.compare(first, second, spacing=(1, 1, 1), tolerances=0.5).rows
+    assert result.rows[0]["surface_dice"] == plain[0]["surface_dice_0.5mm"]
+    assert result.rows[0]["tolerance_mm"] == 0.5 and math.isnan(result.rows[1]["surface_dice"])
+    assert any("does not name 2" in note for note in result.notes)
+
+
+@pytest.mark.parametrize("count", [20, 5000])
+@pytest.mark.parametrize("percent", [0.1, 50, 95, 100])
+def test_a_weighted_percentile_is_that_of_repeated_values(count, percent):
+    random = np.random.default_rng(count)
+    distances, weights = random.exponential(size=count).round(2), random.integers(1, 5, count)
+    expected = np.percentile(distances.repeat(weights), percent, method="inverted_cdf")
+    assert Samples(distances, weights.astype(float)).percentile(percent) == expected
