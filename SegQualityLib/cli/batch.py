@@ -1,0 +1,109 @@
+"""`segquality batch`: a study of many cases and several methods."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from ..exceptions import InputError
+from .flags import add_option_flags, keywords_from
+
+if TYPE_CHECKING:
+    from ..study import Study
+
+SUMMARY = "measure many cases and several methods, with statistics and a report"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "references",
+        nargs="?",
+        metavar="REFERENCE_DIR",
+        help="a folder with one file for each case",
+    )
+    add(
+        "candidates",
+        nargs="*",
+        metavar="CANDIDATE_DIR",
+        help="a folder for each method, or NAME=FOLDER; cases pair by name, whatever the extension",
+    )
+    add(
+        "--manifest",
+        metavar="FILE",
+        help="instead of folders, a CSV table with the columns case, reference, candidate and "
+        "optionally method",
+    )
+    add(
+        "-o",
+        "--output",
+        required=True,
+        metavar="DIR",
+        help="the folder for the tables and the report; a study already there is continued",
+    )
+    add(
+        "--slices",
+        action="store_true",
+        default=None,
+        help="measure slice by slice; any 2D option implies it",
+    )
+    add("--errors", action="store_true", help="also write the error regions to errors.csv")
+    add("--subgroups", nargs="+", default=(), metavar="COLUMN", help="manifest columns to group by")
+    add("--by", metavar="COLUMN", help="the measure that ranks (default: q; in 2D, d_percent)")
+    add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster with this scheduler")
+    add_option_flags(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from ..study import run_study
+    from .terminal import progress_bar
+
+    with _resumable(), progress_bar() as progress:
+        study = run_study(
+            arguments.references,
+            _candidates(arguments.candidates),
+            arguments.output,
+            manifest=arguments.manifest,
+            slices=arguments.slices,
+            errors=arguments.errors,
+            subgroups=arguments.subgroups,
+            by=arguments.by,
+            scheduler=arguments.scheduler,
+            progress=progress,
+            **keywords_from(arguments),
+        )
+    _print(study)
+    return 1 if study.failed else 0
+
+
+@contextmanager
+def _resumable() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        print("Finished cases are saved, and the same command goes on from there.", file=sys.stderr)
+        raise
+
+
+def _candidates(words: list[str]) -> list[str] | dict[str, str]:
+    named = [word.split("=", 1) for word in words if "=" in word and not os.path.lexists(word)]
+    if named and len(dict(named)) < len(words):
+        raise InputError("Give every candidate folder a NAME= of its own, or give none a name.")
+    return dict(named) or words
+
+
+def _print(study: Study) -> None:
+    from ..results import Table
+    from .terminal import print_notes, print_table
+
+    rows = [row for row in study.summary if row["measure"] == study.by]
+    if rows:
+        print_table(Table(study.summary.columns, rows))
+    if "ranking" in study.table_names:
+        print_table(study.ranking)
+    print_notes(study.notes)
+    print(f"Saved in {study.folder}" + (f": open {study.report.name}." if study.report else "."))

@@ -1,0 +1,47 @@
+"""The cases of a study, and what each method delivered for them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    reference: Path
+    candidates: Mapping[str, Path | None]
+    """By method, for every method; None where it delivered nothing."""
+    details: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """The manifest's other columns, by method and then by heading."""
+
+
+@dataclass(frozen=True)
+class Cohort:
+    cases: tuple[Case, ...]
+    methods: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+    headings: tuple[str, ...] = ()
+    """Of the manifest's other columns."""
+
+    def files(self) -> list[Path]:
+        return [p for case in self.cases for p in (case.reference, *case.candidates.values()) if p]
+
+
+def natural_order(name: str) -> list[object]:
+    """A sort key that puts case2 before case10."""
+    parts = re.split(r"([0-9]+)", name.casefold())
+    return [[int(part) if index % 2 else part for index, part in enumerate(parts)], name]
+
+
+def listing(names: Iterable[str], most: int = 8) -> str:
+    """The first few names, and how many more there are."""
+    names = list(names)
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" + ("" if count == 1 else "s")

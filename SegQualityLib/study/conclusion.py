@@ -1,0 +1,69 @@
+"""What follows the measuring: the statistics, the tables and the report."""
+
+from __future__ import annotations
+
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+
+from ..results import Table
+from . import outputs, standings, summaries
+from .cohort import Cohort
+from .finished import REPORT_NAME, Study
+from .gathering import Gathered
+from .records import Plan
+from .scheduling import MEASURING_SHARE, Crew
+from .scores import ranking_measure
+from .store import Store
+from .subgroups import Groups
+
+_NO_REPORT = (
+    "There is no report, because jinja2 is not installed. Install it and run the study again: "
+    "the measurements are saved."
+)
+
+
+def conclude(
+    folder: Path,
+    cohort: Cohort,
+    plan: Plan,
+    store: Store,
+    groups: Groups,
+    by: str | None,
+    crew: Crew,
+) -> Study:
+    crew.workers.report(MEASURING_SHARE, "Statistics")
+    gathered = Gathered(cohort, plan, store)
+    scores, check = gathered.scores, crew.workers.check
+    measures = list(scores.measures.values())
+    measure = ranking_measure(measures, by) if measures else None
+    everything = np.ones(len(scores.cases), bool)
+    tables = {"summary": Table(summaries.COLUMNS, summaries.summarise(scores, everything, check))}
+    if measure is not None and len(scores.methods) > 1:
+        tables["ranking"] = Table(standings.RANKING_COLUMNS, standings.ranking(scores, measure))
+        tables["tests"] = Table(standings.TEST_COLUMNS, standings.paired_tests(scores, check))
+    if groups:
+        tables["subgroups"] = Table(
+            summaries.GROUP_COLUMNS, summaries.by_group(scores, groups, check)
+        )
+    if gathered.case_notes:
+        tables["case_notes"] = gathered.case_notes
+
+    can_report = find_spec("jinja2") is not None
+    statistics = {
+        "by": measure and measure.name,
+        "resamples": summaries.RESAMPLES,
+        "seed": summaries.SEED,
+        "confidence": summaries.CONFIDENCE,
+    }
+    notes = gathered.notes() + ([] if can_report else [_NO_REPORT])
+    files = {**gathered.tables(), **{name: (t.columns, t) for name, t in tables.items()}}
+    described = outputs.describe(gathered, statistics, notes)
+    study = Study(folder, outputs.write_tables(folder, described, files, check))
+    if can_report:
+        from .report import write_report
+
+        crew.workers.report((1 + MEASURING_SHARE) / 2, "Writing the report")
+        write_report(folder / REPORT_NAME, gathered, tables, measure, notes, crew)
+    return study

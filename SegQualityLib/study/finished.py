@@ -1,0 +1,155 @@
+"""A study's output folder, read back."""
+
+from __future__ import annotations
+
+import csv
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from ..columns import Column
+from ..exceptions import InputError
+from ..options import Options
+from ..results import Table
+from ..saving import as_cell
+from .records import columns_from_json
+
+FORMAT = "SegQuality study"
+FORMAT_VERSION = 1
+DOCUMENT_NAME = "study.json"
+REPORT_NAME = "report.html"
+
+
+class Study:
+    """A finished study. Its tables are read when first used, and are also attributes.
+
+    They are `rows` (results.csv) and `summary`; `ranking` and `tests` with several methods; and
+    whichever others `table_names` lists.
+    """
+
+    def __init__(self, folder: Path, document: dict[str, Any]) -> None:
+        self.folder = folder
+        self.notes: list[str] = document["notes"]
+        self.methods: list[str] = document["methods"]
+        self.cases: list[str] = list(document["cases"])
+        self.slices: bool = document["slices"]
+        self.by: str | None = document["statistics"]["by"]
+        """The measure that ranks; None if no case could be measured."""
+        self.settings: dict[str, Any] = document["settings"]
+        self.versions: dict[str, str] = document["versions"]
+        self.failed: int = document["failed"]
+        """How many rows have the status `error`."""
+        self.table_names: list[str] = list(document["tables"])
+        self._document = document
+        self._tables: dict[str, Table] = {}
+
+    def __repr__(self) -> str:
+        return f"<Study of {', '.join(self.methods)} on {len(self.cases)} cases in {self.folder}>"
+
+    def __getattr__(self, name: str) -> Table:
+        if name not in vars(self).get("table_names", ()):
+            raise AttributeError(f"This study has no {name!r}.")
+        return self.table(name)
+
+    @property
+    def rows(self) -> Table:
+        return self.table("results")
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return self.columns_of("results")
+
+    @property
+    def report(self) -> Path | None:
+        path = self.folder / REPORT_NAME
+        return path if path.is_file() else None
+
+    @property
+    def options(self) -> Options:
+        """The options with which a case can be measured again."""
+        if in_memory := self._document["options_in_memory"]:
+            raise InputError(
+                f"Study {self.folder} was given {', '.join(in_memory)} as an object, which is not "
+                "saved. Run it with a file instead."
+            )
+        return Options.from_keywords(self.settings)
+
+    def files(self, case: str, method: str) -> tuple[Path, Path | None]:
+        """The reference and the candidate, which is None if the method delivered none."""
+        entry = self._document["cases"][case]
+        candidate = entry["candidates"][method]
+        return self._found(entry["reference"]), self._found(candidate) if candidate else None
+
+    def columns_of(self, name: str) -> tuple[Column, ...]:
+        if name not in self.table_names:
+            names = ", ".join(self.table_names)
+            raise InputError(f"Study {self.folder} has no table {name}. Choose one of {names}.")
+        return tuple(columns_from_json(self._document["tables"][name]))
+
+    def table(self, name: str) -> Table:
+        if name not in self._tables:
+            self._tables[name] = _read_table(self.folder / f"{name}.csv", self.columns_of(name))
+        return self._tables[name]
+
+    def to_pandas(self) -> Any:
+        return self.rows.to_pandas()
+
+    def _found(self, written: str) -> Path:
+        """Where the file is now, if the study and its inputs were moved together."""
+        path, origin = Path(written), self._document["folder"]
+        if path.exists() or path.anchor != Path(origin).anchor:
+            return path
+        moved = (self.folder / os.path.relpath(path, origin)).resolve()
+        return moved if moved.exists() else path
+
+
+def open_study(path: str | os.PathLike[str]) -> Study:
+    """The finished study in an output folder; `path` may also be its `study.json`."""
+    folder = Path(path).expanduser().absolute()
+    folder = folder.parent if folder.name == DOCUMENT_NAME else folder
+    document = read_document(folder)
+    if document is None or not document["finished"]:
+        raise InputError(
+            f"Folder {folder} holds no finished study. Choose a study's output folder, or run that "
+            "study again to finish it."
+        )
+    return Study(folder, document)
+
+
+def read_document(folder: Path) -> dict[str, Any] | None:
+    """The folder's study.json; None if it has none that SegQuality wrote."""
+    try:
+        document = json.loads((folder / DOCUMENT_NAME).read_bytes())
+    except (OSError, ValueError):
+        return None
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        return None
+    if document["format_version"] > FORMAT_VERSION:
+        raise InputError(f"Study {folder} was written by a newer SegQuality. Update this one.")
+    return document
+
+
+def _read_table(path: Path, columns: tuple[Column, ...]) -> Table:
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            lines = csv.reader(file)
+            if next(lines, None) != [as_cell(column.name) for column in columns]:
+                raise ValueError("its columns have changed")
+            rows = (
+                {c.name: _value(c, cell) for c, cell in zip(columns, line, strict=True)}
+                for line in lines
+            )
+            return Table(columns, rows)
+    except (OSError, ValueError, csv.Error) as error:
+        raise InputError(
+            f"Table {path} cannot be read ({error}). Run the study again to write it anew."
+        ) from error
+
+
+def _value(column: Column, cell: str) -> Any:
+    if column.kind is str:
+        return cell[1:] if as_cell(cell[1:]) == cell else cell
+    if not cell:
+        return None
+    return cell == "True" if column.kind is bool else cell

@@ -1,0 +1,103 @@
+"""Writing a study's files, over nothing but its own earlier ones."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from .. import saving
+from ..columns import Column, Row
+from ..exceptions import InputError
+from ..options import Options
+from ..version import VERSION
+from .fingerprints import versions
+from .finished import DOCUMENT_NAME, FORMAT, FORMAT_VERSION, REPORT_NAME, read_document
+from .records import columns_to_json
+
+if TYPE_CHECKING:
+    from .gathering import Gathered
+
+Tables = Mapping[str, tuple[Sequence[Column], Iterable[Row]]]
+
+_USUAL_TABLES = ("results", "summary", "ranking", "tests")
+_SCRATCH = "." + "[0-9a-f]" * 8 + "."
+"""How `saving.whole_file` begins a name; a run that is killed leaves such files."""
+
+
+def check_free(folder: Path, tables: Iterable[str] = _USUAL_TABLES) -> None:
+    for name in sorted(_file_names(tables) - _written_before(folder)):
+        if os.path.lexists(folder / name):
+            raise InputError(
+                f"Output {folder} has a {name} that no study wrote. Move it, or choose another "
+                "folder."
+            )
+
+
+def _file_names(tables: Iterable[str]) -> set[str]:
+    return {DOCUMENT_NAME, REPORT_NAME, *(f"{name}.csv" for name in tables if name.isidentifier())}
+
+
+def _written_before(folder: Path) -> set[str]:
+    document = read_document(folder)
+    return set() if document is None else _file_names(document["tables"])
+
+
+def write_tables(
+    folder: Path, document: dict[str, Any], tables: Tables, check: Callable[[], object]
+) -> dict[str, Any]:
+    """The tables and then study.json, which is returned. No file of an earlier run is left."""
+    check_free(folder, tables)
+    earlier = _written_before(folder)
+    try:
+        for name in earlier - {DOCUMENT_NAME}:
+            (folder / name).unlink(missing_ok=True)
+        for name in earlier | _file_names(tables):
+            for scratch in folder.glob(_SCRATCH + name):
+                scratch.unlink()
+    except OSError as error:
+        raise InputError(
+            f"Output {error.filename} cannot be replaced: {error.strerror}. Close it in other "
+            "programs and run the study again; its measurements are saved."
+        ) from error
+    described = {name: columns_to_json(columns) for name, (columns, _) in tables.items()}
+    document = {**document, "folder": str(folder), "tables": described}
+    saving.write_json(folder / DOCUMENT_NAME, document | {"finished": False})
+    for name, (columns, rows) in tables.items():
+        check()
+        saving.write_table(folder / f"{name}.csv", [column.name for column in columns], rows)
+    saving.write_json(folder / DOCUMENT_NAME, document | {"finished": True})
+    return document
+
+
+def describe(gathered: Gathered, statistics: dict[str, Any], notes: list[str]) -> dict[str, Any]:
+    """The content of study.json. It holds no date, so that a resumed run writes the same."""
+    plan, cohort = gathered.plan, gathered.cohort
+    keywords = plan.keywords()
+    settings = Options(**keywords).settings()
+    return {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "version": VERSION,
+        "versions": versions(),
+        "slices": gathered.sliced,
+        "settings": settings,
+        "options_in_memory": [
+            name for name in settings if settings[name] == f"<{type(keywords[name]).__name__}>"
+        ],
+        "statistics": statistics,
+        "methods": list(cohort.methods),
+        "failed": len(gathered.failures),
+        "notes": notes,
+        "cases": {
+            case.name: {
+                "reference": str(case.reference),
+                "candidates": {
+                    method: str(path) if path and os.path.lexists(path) else None
+                    for method, path in case.candidates.items()
+                },
+            }
+            for case in cohort.cases
+        },
+    }

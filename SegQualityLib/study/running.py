@@ -1,0 +1,131 @@
+"""`run_study`: find the cases, measure what is missing, and write the outputs."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import Executor
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+from ..exceptions import InputError
+from ..options import Options
+from ..options.fields import listed
+from ..options.measuring import ANNOTATED_SLICES
+from ..options.slices import SliceOptions
+from ..workers import Progress, running
+from .cohort import Cohort
+from .finished import Study
+from .folders import cohort_from_folders
+from .manifest import cohort_from_manifest
+from .outputs import check_free
+from .records import Plan, Record
+from .scheduling import hired_crew, measure_missing
+from .store import Store
+from .subgroups import groups_of
+
+PathLike = str | os.PathLike[str]
+
+
+def run_study(
+    references: PathLike | None = None,
+    candidates: PathLike | Iterable[PathLike] | Mapping[str, PathLike] | None = None,
+    output: PathLike | None = None,
+    *,
+    manifest: PathLike | None = None,
+    slices: bool | None = None,
+    errors: bool = False,
+    subgroups: str | Sequence[str] = (),
+    by: str | None = None,
+    executor: Executor | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+    cancel: threading.Event | None = None,
+    **keywords: Any,
+) -> Study:
+    """Measure every method on every case; write tables, statistics and a report to `output`.
+
+    The cases are those in the folder `references`, paired by name with those in `candidates`: one
+    folder for each method, or `{method: folder}`. Or they are the rows of a `manifest`, whose
+    other columns may be named in `subgroups`.
+
+    A bad file becomes an `error` row. Each case is saved as it finishes, and the same call later
+    measures only what is missing or has changed.
+
+    `slices` chooses `compare_slices` over `compare`; by default, giving a 2D option does.
+    `errors` adds the error regions, and `by` names the measure that ranks the methods. Cases run
+    on this computer's cores, on any `executor`, or on the Dask cluster at `scheduler`.
+    `progress`, `cancel` and the other keywords are those of `compare`.
+    """
+    if output is None:
+        raise InputError("A study needs a folder for its output. Give one as output.")
+    if executor is not None and scheduler is not None:
+        raise InputError("A study runs on an executor or on a scheduler. Give only one.")
+    folder = _absolute(output)
+    plan = _plan(keywords, slices, errors)
+    cohort = _cohort(references, candidates, manifest, folder)
+    groups = groups_of(cohort, listed(subgroups or ()))
+    check_free(folder)
+    store = Store(folder, plan)
+
+    def check_measure(record: Record) -> None:
+        from .conclusion import ranking_measure  # SciPy loads while the workers are busy.
+
+        if record.tables:
+            ranking_measure(record.segment_rows.columns, by)
+
+    with (
+        running(plan.options.threads, progress, cancel) as workers,
+        hired_crew(executor, scheduler, plan.options.threads, workers) as crew,
+    ):
+        measure_missing(cohort, plan, store, crew, check_measure)
+        from .conclusion import conclude
+
+        study = conclude(folder, cohort, plan, store, groups, by, crew)
+        workers.report(1.0, "Done")
+    return study
+
+
+def _absolute(path: PathLike) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"A study takes paths, not a {type(path).__name__}. Save it to a file.")
+    return Path(os.path.abspath(Path(path).expanduser()))  # noqa: PTH100
+
+
+def _plan(keywords: dict[str, Any], slices: bool | None, errors: bool) -> Plan:
+    options = Options.from_keywords(keywords)
+    # Workers may have another working folder.
+    files = {name: _absolute(v) for name, v in options.keywords().items() if isinstance(v, Path)}
+    for name, path in files.items():
+        if not path.exists():
+            raise InputError(f"Option {name} names {path}, which does not exist. Check the path.")
+    if slices is None:
+        given = {
+            field.name for field in fields(SliceOptions) if keywords.get(field.name) is not None
+        }
+        # In 3D too, plane says which slices were annotated.
+        slices = bool(given - {"plane"} if str(options.within) == ANNOTATED_SLICES else given)
+    if slices and errors:
+        raise InputError("Error regions are measured in 3D. Leave out errors, or the 2D options.")
+    return Plan(replace(options, **files), bool(slices), bool(errors))  # type: ignore[arg-type]
+
+
+def _cohort(references: Any, candidates: Any, manifest: PathLike | None, output: Path) -> Cohort:
+    if manifest is not None and references is None and not candidates:
+        cohort = cohort_from_manifest(_absolute(manifest))
+    elif manifest is None and references is not None and candidates:
+        if isinstance(candidates, Mapping):
+            methods: Any = {str(name): _absolute(path) for name, path in candidates.items()}
+        else:
+            methods = [_absolute(path) for path in listed(candidates)]
+        cohort = cohort_from_folders(_absolute(references), methods, output)
+    else:
+        raise InputError(
+            "A study needs either a folder of references and at least one of candidates, or a "
+            "manifest. Give one of the two."
+        )
+    if inside := next((path for path in cohort.files() if output.is_relative_to(path)), None):
+        raise InputError(f"Output {output} lies in the input {inside}. Choose another folder.")
+    return cohort

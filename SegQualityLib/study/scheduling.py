@@ -1,0 +1,165 @@
+"""Sharing a study's cases among workers, and going on when one of them crashes."""
+
+from __future__ import annotations
+
+import queue
+import time
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, TypeVar
+
+from ..exceptions import InputError
+from ..workers import Workers, available_cores
+from .cohort import Cohort, counted
+from .processes import Children, Crashed
+from .records import Plan, Record, Task
+from .store import Store
+
+Key = TypeVar("Key")
+
+MEASURING_SHARE = 0.95
+"""Of the progress bar; the rest is for the statistics and the report."""
+_CRASH = (
+    "{role} {path} crashed the process that was working on it. The file may be damaged, or too "
+    "large for the memory: export it again, or use fewer threads."
+)
+
+
+@dataclass(frozen=True)
+class Crew:
+    """An executor, whose jobs hand their work to children, and the run's progress."""
+
+    executor: Executor
+    children: Children
+    workers: Workers
+    cores: int | None
+    """Of this computer, where the executor is our own."""
+
+    def as_finished(self, jobs: Mapping[Key, Callable[..., Any]]) -> Iterator[tuple[Key, Any]]:
+        """Call each job with the children. A value is forgotten once it has been yielded."""
+        finished: queue.SimpleQueue[Future[Any]] = queue.SimpleQueue()
+        waiting: dict[Future[Any], Key] = {}
+        try:
+            for key, job in jobs.items():
+                future = self.executor.submit(partial(job, self.children))
+                waiting[future] = key
+                future.add_done_callback(finished.put)
+            while waiting:
+                self.workers.check()
+                try:
+                    future = finished.get(timeout=0.1)
+                except queue.Empty:
+                    continue
+                yield waiting.pop(future), _value_of(future)
+        finally:
+            for future in waiting:
+                future.cancel()
+
+
+def _value_of(future: Future[Any]) -> Any:
+    try:
+        return future.result()
+    except InputError:
+        raise
+    except Exception as error:  # No fault of a method's, so it must not become a row.
+        raise InputError(
+            f"The executor failed ({type(error).__name__}: {error}). Finished cases are saved: "
+            "run the study again to go on."
+        ) from error
+
+
+@contextmanager
+def hired_crew(
+    executor: Executor | None, scheduler: str | None, threads: int | None, workers: Workers
+) -> Iterator[Crew]:
+    """Leaving the block ends the children, and leaves a given executor as it was."""
+    with ExitStack() as stack:
+        cores = None
+        if scheduler is not None:
+            executor = stack.enter_context(_dask_client(scheduler)).get_executor(pure=False)
+        elif executor is None:
+            cores = threads or available_cores()
+            executor = ThreadPoolExecutor(cores, "segquality-study")
+            stack.callback(executor.shutdown, cancel_futures=True)
+        assert executor is not None
+        yield Crew(executor, stack.enter_context(closing(Children())), workers, cores)
+
+
+def _dask_client(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError('A scheduler needs Dask: pip install "segquality[cluster]".') from None
+    try:
+        return Client(address, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"Scheduler {address} cannot be reached: {error}. Give the address that `dask "
+            "scheduler` prints."
+        ) from error
+
+
+def measure_missing(
+    cohort: Cohort, plan: Plan, store: Store, crew: Crew, check: Callable[[Record], object]
+) -> None:
+    """Bring the store up to date. `check` sees each new record, and may stop the study."""
+    missing = {}
+    for index, case in enumerate(cohort.cases):
+        crew.workers.report(0.0, "Looking for finished cases")
+        if left := {m: p for m, p in case.candidates.items() if not store.is_current(case, m)}:
+            missing[index] = left
+    if not missing:
+        return
+    threads = max(crew.cores // len(missing), 1) if crew.cores else plan.options.threads or 1
+    plan = replace(plan, options=replace(plan.options, threads=threads))
+    jobs = {
+        index: partial(_measure_surviving, Task(plan, cohort.cases[index].reference, candidates))
+        for index, candidates in missing.items()
+    }
+
+    total, started = len(cohort.cases), time.monotonic()
+
+    def report(measured: int) -> None:
+        left = len(jobs) - measured
+        step = f"{total - left} of {counted(total, 'case')}"
+        if measured and left:
+            step += f", about {_duration((time.monotonic() - started) / measured * left)} left"
+        crew.workers.report(MEASURING_SHARE * (total - left) / total, step)
+
+    report(0)
+    with closing(crew.as_finished(jobs)) as finished:  # type: ignore[type-var]
+        for measured, (index, records) in enumerate(finished, 1):
+            for method, record in records.items():
+                store.save(cohort.cases[index], method, record)
+            for record in records.values():
+                check(record)
+            report(measured)
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def _measure_surviving(task: Task, children: Children) -> dict[str, Record]:
+    """After a crash, the reference and then each candidate are tried alone, to find the culprit."""
+
+    def attempt(candidates: Mapping[str, Any]) -> dict[str, Record]:
+        try:
+            return children.call("measure", replace(task, candidates=candidates))
+        except Crashed:
+            return {}
+
+    if records := attempt(task.candidates):
+        return records
+    if not (alone := attempt({"": None})):
+        message = _CRASH.format(role="Reference", path=task.reference)
+        return dict.fromkeys(task.candidates, Record("bad reference", message=message))
+    for method, path in task.candidates.items():
+        failed = alone[""].as_bad_candidate(_CRASH.format(role="Candidate", path=path))
+        records |= attempt({method: path}) or {method: failed}
+    return records

@@ -1,0 +1,261 @@
+"""Whole studies: their rows, their failures, and what is measured again."""
+
+import errno
+import json
+import os
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+import SimpleITK as sitk
+
+import SegQualityLib as sq
+from SegQualityLib.study import conclusion, open_study, run_study, store
+from Testing.study.cohorts_for_tests import (
+    comparable,
+    measure_in_this_process,
+    outputs_of,
+    write_boxes,
+    write_cohort,
+)
+
+
+@pytest.fixture
+def measured(monkeypatch):
+    return measure_in_this_process(monkeypatch)
+
+
+@pytest.fixture(autouse=True)
+def without_report(monkeypatch, measured):
+    monkeypatch.setattr(conclusion, "find_spec", lambda name: None)
+
+
+def rows_of(study, case, method, table="results"):
+    return [r for r in study.table(table) if (r["case"], r["method"]) == (case, method)]
+
+
+def test_rows_are_those_of_compare_and_the_study_opens_again(tmp_path):
+    options = {"percentiles": (90,), "tolerances": {"1": 1, "2": 2}}
+    run_study(*write_cohort(tmp_path), **options)
+    study = open_study(tmp_path / "out/study.json")
+    assert (study.options, study.methods, study.failed) == (
+        sq.Options(**options),
+        ["near", "far"],
+        0,
+    )
+    for case in study.cases:
+        for method in study.methods:
+            alone = sq.compare(*study.files(case, method), **options)
+            names = [column.name for column in alone.columns]
+            assert comparable(rows_of(study, case, method), names) == comparable(alone.rows, names)
+    assert list(study.rows[0]) == ["case", "method", *names, "message"]
+    assert study.summary[0]["mean"] == pytest.approx((1 + 7 / 9 + 6 / 10) / 3)
+    assert [(row["method"], row["mean_rank"]) for row in study.ranking] == [("near", 1), ("far", 2)]
+
+
+def test_without_jinja2_the_tables_are_written_and_a_note_says_why_there_is_no_report(tmp_path):
+    study = run_study(*write_cohort(tmp_path, 1))
+    assert (study.report, len(study.rows)) == (None, 4)
+    assert "jinja2" in study.notes[-1]
+
+
+def test_broken_missing_and_empty_files_cost_only_their_own_rows(tmp_path):
+    arguments = write_cohort(tmp_path, 5)
+    (tmp_path / "truth/c0.nrrd").write_text("junk")
+    (tmp_path / "near/c1.nii.gz").write_bytes(b"")
+    (tmp_path / "near/c2.nii.gz").unlink()
+    write_boxes(tmp_path / "near/c3.nii.gz", labels=())
+    study = run_study(*arguments)
+    statuses = [[row["status"] for row in rows_of(study, f"c{n}", "near")] for n in range(5)]
+    assert statuses == [["error"], ["error"], ["missed"] * 2, ["missed"] * 2, ["ok"] * 2]
+    assert f"truth{os.sep}c0.nrrd" in rows_of(study, "c0", "far")[0]["message"]
+    assert str(tmp_path) not in (study.folder / "results.csv").read_text()
+    counts = [study.summary[0][name] for name in ("ok", "missed", "error", "excluded")]
+    assert (counts, study.failed) == ([1, 3, 1, 1], 3)
+    assert [(row["method"], row["failed"]) for row in study.ranking] == [("far", 0), ("near", 2)]
+    assert study.files("c2", "near")[1] is None
+
+
+def test_a_study_in_which_nothing_can_be_read_still_says_why(tmp_path):
+    arguments = write_cohort(tmp_path, 1)
+    (tmp_path / "truth/c0.nrrd").write_text("junk")
+    study = run_study(*arguments)
+    assert ([row["status"] for row in study.rows], study.summary) == (["error"] * 2, [])
+
+
+def test_a_segment_that_one_case_lacks_is_no_failure(tmp_path):
+    arguments = write_cohort(tmp_path, 2)
+    for name in ("truth/c1.nrrd", "near/c1.nii.gz"):
+        write_boxes(tmp_path / name, labels=(1,))
+    study = run_study(*arguments, segments=[2])
+    counts = {r["method"]: (r["ok"], r["spurious"], r["absent"]) for r in study.summary}
+    assert (counts, study.failed) == ({"near": (1, 0, 1), "far": (1, 1, 0)}, 0)
+
+
+def test_only_changed_files_and_settings_are_measured_again(tmp_path, measured):
+    arguments = write_cohort(tmp_path, 2)
+
+    def measured_now(**options):
+        measured.clear()
+        run_study(*arguments, **options)
+        return sorted(measured)
+
+    (tmp_path / "near/c0.nii.gz").unlink()
+    assert len(measured_now()) == 4
+    assert measured_now(threads=1, by="hd_mm") == []
+    write_boxes(tmp_path / "near/c0.nii.gz")
+    assert measured_now() == ["near/c0"]
+
+    changed = tmp_path / "far/c1.nrrd"
+    before = changed.stat()
+    write_boxes(changed, 1)
+    os.utime(changed, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert changed.stat().st_size == before.st_size
+    assert measured_now() == ["far/c1"]
+    assert rows_of(open_study(arguments[2]), "c1", "far")[0]["q"] == 7 / 9
+
+    write_boxes(tmp_path / "truth/c0.nrrd", 1)
+    assert measured_now() == ["far/c0", "near/c0"]
+    assert len(measured_now(tolerances=3)) == 4
+
+
+def test_new_code_and_damaged_records_are_measured_again(tmp_path, measured, monkeypatch):
+    arguments = write_cohort(tmp_path, 1)
+    run_study(*arguments)
+    next((tmp_path / "out").glob("measured/*/*.json")).write_text('{"outc')
+    run_study(*arguments)
+    assert len(measured) == 3
+    monkeypatch.setattr(store, "code_digest", lambda: "another")
+    run_study(*arguments)
+    assert len(measured) == 5
+
+
+def test_the_data_file_beside_a_header_counts_as_input(tmp_path):
+    for folder in ("truth", "net", "other"):
+        write_boxes(tmp_path / folder / "a.mhd", 2 * (folder == "other"))
+    arguments = tmp_path / "truth", tmp_path / "net", tmp_path / "out"
+    assert run_study(*arguments).rows[0]["q"] == 1
+    (tmp_path / "other/a.raw").replace(tmp_path / "net/a.raw")
+    assert run_study(*arguments).rows[0]["q"] == 6 / 10
+
+
+def test_a_file_that_an_option_names_counts_as_input(tmp_path):
+    arguments = write_cohort(tmp_path, 1)
+    names = tmp_path / "names.json"
+    for organ in ("liver", "heart"):
+        names.write_text(json.dumps({"1": organ, "2": "spleen"}))
+        assert run_study(*arguments, label_names=str(names)).rows[0]["segment"] == organ
+
+
+def test_a_cancelled_study_goes_on_to_the_files_of_an_unbroken_one(tmp_path, measured):
+    truth, methods, out = write_cohort(tmp_path, 4)
+    cancel = threading.Event()
+
+    def progress(share, step):
+        if step.startswith("2 of 4 cases, about"):
+            cancel.set()
+
+    with pytest.raises(sq.Cancelled):
+        run_study(truth, methods, out, progress=progress, cancel=cancel, threads=1)
+    with pytest.raises(sq.InputError, match="no finished study"):
+        open_study(out)
+    measured.clear()
+    run_study(truth, methods, out)
+    assert sorted(measured) == ["far/c2", "far/c3", "near/c2", "near/c3"]
+    assert outputs_of(out) == outputs_of(run_study(truth, methods, tmp_path / "whole").folder)
+
+
+@pytest.mark.parametrize("writes", [3, 5, 7])
+def test_a_full_disk_stops_the_study_and_loses_nothing(tmp_path, measured, monkeypatch, writes):
+    truth, methods, out = write_cohort(tmp_path, 2)
+    room, replace = iter(range(writes)), Path.replace
+
+    def replace_while_there_is_room(scratch, target):
+        if next(room, None) is None:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return replace(scratch, target)
+
+    with monkeypatch.context() as patch, pytest.raises(sq.InputError, match="No space left"):
+        patch.setattr(Path, "replace", replace_while_there_is_room)
+        run_study(truth, methods, out)
+    measured.clear()
+    run_study(truth, methods, out)
+    assert len(measured) == max(4 - writes, 0)
+    assert outputs_of(out) == outputs_of(run_study(truth, methods, tmp_path / "whole").folder)
+
+
+def test_an_earlier_runs_ranking_goes_but_a_strangers_file_is_never_replaced(tmp_path):
+    truth, methods, out = write_cohort(tmp_path, 1)
+    run_study(truth, methods, out)
+    run_study(truth, methods[0], out)
+    assert not (out / "ranking.csv").exists()
+    (out / "ranking.csv").write_text("mine")
+    with pytest.raises(sq.InputError, match="ranking.csv that no study wrote"):
+        run_study(truth, methods, out)
+    assert (out / "ranking.csv").read_text() == "mine"
+
+
+def test_a_manifests_columns_are_carried_along_as_text_and_make_subgroups(tmp_path):
+    write_cohort(tmp_path)
+    rows = [f"=c{n},truth/c{n}.nrrd,near/c{n}.nii.gz,{s},done" for n, s in enumerate("ABA")]
+    (tmp_path / "m.csv").write_text("\n".join(["case,reference,candidate,site,status", *rows]))
+    study = run_study(manifest=tmp_path / "m.csv", output=tmp_path / "out", subgroups="site")
+    names = ["case", "status", "site", "manifest_status"]
+    assert comparable(study.rows[:1], names) == [["=c0", "ok", "A", "done"]]
+    assert "\n'=c0," in (tmp_path / "out/results.csv").read_text()
+    means = {row["value"]: row["mean"] for row in study.subgroups if row["measure"] == "q"}
+    assert means == pytest.approx({"A": 0.8, "B": 7 / 9})
+
+
+def test_a_study_that_moves_with_its_inputs_still_finds_them(tmp_path):
+    run_study(*write_cohort(tmp_path / "old", 1))
+    new = (tmp_path / "old").rename(tmp_path / "new").resolve()
+    files = open_study(new / "out").files("c0", "far")
+    assert files == (new / "truth/c0.nrrd", new / "far/c0.nrrd")
+
+
+def test_lone_meshes_are_one_segment_although_each_has_its_files_name(tmp_path):
+    corners = "v 0 0 0\nv {0} 0 0\nv 0 4 0\nv 0 0 4\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
+    for name, length in [("truth/a", 4), ("truth/b", 4), ("net/a", 2), ("net/b", 1)]:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / f"{name}.obj").write_text(corners.format(length))
+    study = run_study(tmp_path / "truth", tmp_path / "net", tmp_path / "out", metrics="overlap")
+    (row,) = (row for row in study.summary if row["measure"] == "q")
+    assert (row["ok"], row["mean"]) == pytest.approx((2, (1 / 2 + 1 / 4) / 2), abs=1e-3)
+
+
+def test_a_2d_option_gives_the_rows_of_compare_slices(tmp_path):
+    arguments = write_cohort(tmp_path, 2)
+    (tmp_path / "near/c0.nii.gz").unlink()
+    study = run_study(*arguments, plane="coronal")
+    alone = sq.compare_slices(*study.files("c1", "far"), plane="coronal")
+    for name, table in [("results", alone.rows), ("segments", alone.summary)]:
+        names = [column.name for column in table.columns]
+        assert comparable(rows_of(study, "c1", "far", name), names) == comparable(table, names)
+    assert {row["status"] for row in rows_of(study, "c0", "near")} == {"missed"}
+    assert (study.slices, study.by, "regions" in study.table_names) == (True, "d_percent", True)
+
+
+def test_2d_images_are_studied_as_slices(tmp_path):
+    for name, start in [("truth/a", 2), ("truth/b", 2), ("net/a", 4)]:
+        image = np.zeros((12, 16), np.uint8)
+        image[2:8, start : start + 8] = 255
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        sitk.WriteImage(sitk.GetImageFromArray(image), tmp_path / f"{name}.png")
+    study = run_study(tmp_path / "truth", tmp_path / "net", tmp_path / "out")
+    assert [(row["status"], row["q"]) for row in study.rows] == [("ok", 0.6), ("missed", 0)]
+
+
+@pytest.mark.parametrize(
+    ("keywords", "complaint"),
+    [
+        ({"by": "colour"}, "by cannot be 'colour': use one of q"),
+        ({"manifest": "cases.csv"}, "Give one of the two"),
+        ({"subgroups": "site"}, "Use a manifest"),
+        ({"tolerance": 1}, "Did you mean tolerances"),
+    ],
+)
+def test_a_mistaken_argument_is_explained(tmp_path, keywords, complaint):
+    with pytest.raises(sq.InputError, match=complaint):
+        run_study(*write_cohort(tmp_path, 1), **keywords)
