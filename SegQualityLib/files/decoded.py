@@ -60,4 +60,6 @@ class Decoded:
     """The shape and affine of the whole field of view."""
     colored: bool = False
     """Whether the plain labels are colours, as 0xRRGGBB."""
+    takes_spacing: bool = False
+    """Whether it has no geometry of its own."""
     notes: list[str] = field(default_factory=list)

@@ -1,7 +1,10 @@
-"""Sizes beyond real use, which are refused before they can exhaust the memory."""
+"""What is refused from a header alone: sizes beyond real use, and impossible geometry."""
 
 import math
 from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
 
 from ..exceptions import InputError
 
@@ -16,6 +19,13 @@ def check_voxels(shape: Iterable[int]) -> None:
         raise InputError(
             f"It has {' x '.join(map(str, sizes))} voxels, and the limit is {MAX_VOXELS:,}. "
             "Crop it, or check that its header is sound."
+        )
+
+
+def check_geometry(spacing: np.ndarray, *coordinates: Any) -> None:
+    if not all(np.isfinite(part).all() for part in (spacing, *coordinates)) or not spacing.all():
+        raise InputError(
+            "Its header has a zero spacing or coordinates that are not finite. Correct the header."
         )
 
 

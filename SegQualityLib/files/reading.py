@@ -32,6 +32,8 @@ class Reading:
             self.use(self.path)
             decoder = import_module(f".formats.{FORMATS[self.suffix]}", __package__)
             self.decoded = _cropped(decoder.decode(self))
+            if self.spacing and not self.decoded.takes_spacing:
+                self.decoded.notes.append("It has its own geometry, so spacing was not applied.")
             if any(_stamp(path) != stamp for path, stamp in self._stamps.items()):
                 raise InputError("It changed while it was read. Wait until it has been written.")
         except InputError:

@@ -156,8 +156,10 @@ def decode_bare_array(
             f"{array.shape}, or give a Labelmap with its affine."
         )
     if array.ndim == 3:
-        return decode_array(array, np.diag([*_sizes(spacing, 3), 1.0]), threshold)
-    decoded = decode_array(array.T[:, :, None], picture_affine(spacing), threshold)
+        decoded = decode_array(array, np.diag([*_sizes(spacing, 3), 1.0]), threshold)
+    else:
+        decoded = decode_array(array.T[:, :, None], picture_affine(spacing), threshold)
+    decoded.takes_spacing = True
     if spacing is None:
         decoded.notes.append(
             "It has no pixel size, so columns in mm are in pixels. Set spacing to get millimetres."

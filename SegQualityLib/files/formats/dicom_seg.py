@@ -10,7 +10,7 @@ from pydicom.pixels import iter_pixels
 
 from ...exceptions import InputError
 from ..decoded import LPS_TO_RAS, Color, Decoded, Entry, Layer, Voxels
-from ..limits import check_voxels
+from ..limits import check_geometry, check_voxels
 from ..terminology import code_of
 from ..voxels import cropped
 
@@ -80,8 +80,7 @@ def _lattice(dataset: Any, count: int) -> tuple[np.ndarray, np.ndarray]:
             ("PixelMeasuresSequence", "PixelSpacing"),
         )
     )
-    if not (sizes > 0).all() or not np.isfinite([*positions.flat, *directions.flat]).all():
-        raise InputError("It has a zero spacing or positions that are not finite. Export it again.")
+    check_geometry(sizes, positions, directions)
     along_row, along_column = directions[0].reshape(2, 3)
     normal = np.cross(along_row, along_column)
     heights = positions @ normal

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import re
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count, takewhile
 from types import SimpleNamespace
 from typing import Any
@@ -13,29 +13,33 @@ import SimpleITK as sitk
 from ...exceptions import InputError
 from ..decoded import LPS_TO_RAS, Decoded, Entry, Layer, Voxels
 from ..isolation import printed_by_readers
-from ..limits import check_voxels
+from ..limits import check_geometry, check_voxels
 from ..reading import Reading
 from ..terminology import code_of_tags
 from ..voxels import check_one_volume, decode_array
-
-_DATA_FILE = re.compile(rb"^(?:data ?file:|ElementDataFile *=) *(.*?)\s*$", re.MULTILINE)
+from .itk_headers import read_header
 
 
 def decode(reading: Reading) -> Decoded:
     is_meta = reading.suffix in (".mha", ".mhd")
-    if reading.suffix.endswith((".nhdr", ".mhd")):
-        for name in _DATA_FILE.findall(reading.path.read_bytes()):
-            if name != b"LOCAL":
-                reading.use(reading.path.parent / name.decode())
+    header = read_header(reading.path, is_meta)
+    if header.data_path != reading.path:
+        reading.use(header.data_path)
     reader = sitk.ImageFileReader()
     reader.SetImageIO("MetaImageIO" if is_meta else "NrrdImageIO")
     reader.SetFileName(str(reading.path))
     reader.ReadImageInformation()
     check_voxels((*reader.GetSize(), reader.GetNumberOfComponents()))
-    image = reader.Execute()
+    check_geometry(np.array(reader.GetSpacing()), reader.GetOrigin(), reader.GetDirection())
+    with ThreadPoolExecutor(1) as beside:
+        verified = beside.submit(header.verify_checksum)
+        image = reader.Execute()
+        verified.result()
     if is_meta and printed_by_readers():  # MetaIO reports missing voxels in no other way.
         raise reading.damaged()
-    return decode_image(image, reading.threshold)
+    decoded = decode_image(image, reading.threshold)
+    decoded.notes += header.notes()
+    return decoded
 
 
 def affine_of(image: Any) -> np.ndarray:

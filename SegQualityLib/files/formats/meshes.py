@@ -15,6 +15,7 @@ from ...exceptions import InputError
 from ..decoded import LPS_TO_RAS, Decoded, Mesh, Rings
 from ..limits import check_triangles
 from ..reading import Reading
+from .mesh_lengths import last_face_is_whole, ply_is_whole, stl_is_whole
 
 _READERS = {
     ".stl": ("vtkIOGeometry", "vtkSTLReader"),
@@ -29,9 +30,15 @@ _COUNTS = re.compile(rb'(?:^element \w+ |^POINTS |NumberOf(?:Points|Polys)=")(\d
 
 def decode(reading: Reading) -> Decoded:
     polydata = read_polydata(reading, reading.path, reading.suffix)
-    marker = re.search(rb"SPACE=(RAS|LPS)", _header(reading.path))
+    header = _header(reading.path)
+    marker = re.search(rb"SPACE=(RAS|LPS)", header)
     space = marker[1].decode() if marker else text_field(polydata, "SPACE") or reading.mesh_space
-    return decode_polydata(polydata, space)
+    decoded = decode_polydata(polydata, space)
+    mesh = decoded.parts[0][1]
+    is_text = reading.suffix == ".obj" or re.search(rb"(?i)^(format )?ascii", header, re.MULTILINE)
+    if is_text and isinstance(mesh, Mesh) and not last_face_is_whole(reading.path, mesh):
+        raise reading.damaged()
+    return decoded
 
 
 def decode_polydata(polydata: Any, space: str) -> Decoded:
@@ -81,6 +88,10 @@ def read_polydata(reading: Reading, path: Path, suffix: str) -> Any:
             f"It holds {kind[1].decode()} and not a surface. Save a label map as NRRD, or extract "
             "a volume mesh's surface."
         )
+    if (suffix == ".stl" and not stl_is_whole(path, header)) or (
+        suffix == ".ply" and not ply_is_whole(path, 0)
+    ):
+        raise reading.damaged()
     complaints = vtkStringOutputWindow()
     vtkOutputWindow.SetInstance(complaints)
     module, name = _READERS[suffix]
@@ -88,7 +99,15 @@ def read_polydata(reading: Reading, path: Path, suffix: str) -> Any:
     reader.SetFileName(str(path))
     reader.Update()
     polydata = reader.GetOutput()
-    if reader.GetErrorCode() or complaints.GetOutput():
+    if (
+        reader.GetErrorCode()
+        or complaints.GetOutput()
+        or (suffix == ".obj" and not polydata.GetNumberOfPoints())  # Any text is a valid OBJ.
+        or (
+            suffix == ".ply"
+            and not ply_is_whole(path, polydata.GetPolys().GetNumberOfConnectivityIds())
+        )
+    ):
         raise reading.damaged()
     return polydata
 

@@ -18,7 +18,7 @@ import SimpleITK as sitk
 
 from ...exceptions import InputError
 from ..decoded import Decoded, Layer
-from ..limits import check_voxels
+from ..limits import check_geometry, check_voxels
 from ..reading import Reading
 from ..voxels import SLAB_VOXELS, check_one_volume, labels_of
 from .itk import affine_of
@@ -87,11 +87,9 @@ def _placement(
 ) -> tuple[np.ndarray, list[str]]:
     has_qform, has_sform = header["qform_code"] > 0, header["sform_code"] > 0
     spacing = header["pixdim"][1:4][np.array(shape) > 1]
-    used = [spacing, header["quatern"] if has_qform else 0, header["srow"] if has_sform else 0]
-    if not all(np.isfinite(numbers).all() for numbers in used) or not spacing.all():
-        raise InputError(
-            "Its header has a zero spacing or coordinates that are not finite. Correct the header."
-        )
+    check_geometry(
+        spacing, header["quatern"] if has_qform else 0, header["srow"] if has_sform else 0
+    )
     sform = np.eye(4)
     sform[:3] = header["srow"].astype(float) * _MM_PER_UNIT.get(header["xyzt_units"] & 7, 1.0)
     try:

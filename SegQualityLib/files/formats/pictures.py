@@ -34,7 +34,7 @@ def decode(reading: Reading) -> Decoded:
     decoded = decode_bare_array(array, reading.spacing, reading.threshold)
     decoded.colored = colored and reading.threshold is None
     if has_dpi and reading.spacing is None:
-        decoded.notes.append("Its DPI was not used, because that is usually a size for printing.")
+        decoded.notes[-1] += " Its DPI was not used, as that is usually a size for printing."
     if pages.all():
         decoded.notes.append(
             "No pixel is black or transparent, so its background is measured as a segment. "
