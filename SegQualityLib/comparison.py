@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from . import metrics, scope
+from .details import Details
 from .diagnosis import diagnose
 from .files import load
 from .options import Options
@@ -84,7 +85,10 @@ def compare_segmentations(
         from .slicing import compare_segmentation_slices  # 3D runs need none of its kernels.
 
         return compare_segmentation_slices(reference, candidate, options, workers)
-    pairs, pairing_notes = pair_segments(reference, candidate, options, workers)
+    if options.instances:
+        pairs, pairing_notes = [scope.as_instances(reference, candidate, options)], list[str]()
+    else:
+        pairs, pairing_notes = pair_segments(reference, candidate, options, workers)
     pairs, scope_notes, sources = scope.limited(pairs, reference, options)
     rows, measuring_notes = measure(pairs, options, workers)
     scores = [row.get("q", math.nan) for row in rows]
@@ -99,7 +103,8 @@ def compare_segmentations(
     ]
     workers.report(1.0, "Done")
     sources = {"reference": reference.source, "candidate": candidate.source, **sources}
-    return Result(rows, list(dict.fromkeys(notes)), options, sources, pairs)
+    on_demand = Details(reference, candidate, pairs, options).on_demand()
+    return Result(rows, list(dict.fromkeys(notes)), options, sources, pairs, {}, on_demand)
 
 
 def _cost(pair: Pair) -> float:

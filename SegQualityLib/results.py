@@ -22,10 +22,20 @@ FORMAT_VERSION = 1
 class Table(list[Row]):
     """A list of rows that knows its columns."""
 
-    def __init__(self, columns: Sequence[Column], rows: Iterable[Row] = ()) -> None:
+    def __init__(
+        self,
+        columns: Sequence[Column],
+        rows: Iterable[Row] = (),
+        pair_of: Callable[[int], Pair] | None = None,
+    ) -> None:
         """Rows get their columns' order and plain types; what a row lacks is undefined."""
         self.columns = tuple(columns)
+        self.pair_of = pair_of
+        """For lesions and error regions, gives the shapes of the row with that index."""
         super().__init__({c.name: _plain(c, row.get(c.name)) for c in columns} for row in rows)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Table, (self.columns, list(self))
 
     def to_pandas(self) -> Any:
         import pandas
@@ -71,6 +81,11 @@ class Result:
     def settings(self) -> dict[str, Any]:
         return self.options.settings()
 
+    def further_tables(self) -> dict[str, Table]:
+        """Those measured so far, and those that belong to a family of the option `metrics`."""
+        wanted = [name for name in self.options.metrics if name in self.on_demand]
+        return {name: getattr(self, name) for name in (*self.tables, *wanted)}
+
     def to_pandas(self) -> Any:
         return self.rows.to_pandas()
 
@@ -93,7 +108,7 @@ class Result:
             "format_version": FORMAT_VERSION,
             "version": VERSION,
             "rows": rows,
-            **{name: table for name, table in self.tables.items() if table is not rows},
+            **{name: table for name, table in self.further_tables().items() if table is not rows},
             "notes": self.notes,
             "settings": self.settings,
             "inputs": {

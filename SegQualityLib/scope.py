@@ -1,4 +1,4 @@
-"""The option `within`: where the pairs are compared."""
+"""What is compared, and where: the options `instances` and `within`."""
 
 from __future__ import annotations
 
@@ -10,14 +10,15 @@ from .exceptions import InputError
 from .files import load
 from .options import Options
 from .options.measuring import ANNOTATED_SLICES
-from .shapes.mask import Mask, mask_of, on_one_array
+from .options.slices import PLANE_NAMES
+from .pairing.unions import union
+from .shapes.mask import Mask, mask_of
 from .shapes.region import MaskRegion, MeshRegion, Region, SlabRegion
 from .shapes.segmentation import Pair, Segment, Segmentation, Source
-from .shapes.shape import Shape, transformed
-from .shapes.surface import Surface
+from .shapes.shape import transformed
 from .shapes.volumes import reaches_into
 
-_PLANES = {"sagittal": 0, "coronal": 1, "axial": 2}
+INSTANCES = "instances"
 
 
 def limited(
@@ -37,7 +38,7 @@ def limited(
         notes.append(note)
     else:
         loaded = load(within, "within", replace(options, label_names=None))
-        region, sources["within"] = _union(loaded), loaded.source
+        region, sources["within"] = _region_of(loaded), loaded.source
         notes += loaded.notes
 
     def inside(segment: Segment | None) -> Segment | None:
@@ -68,8 +69,12 @@ def _annotated_slices(reference: Segmentation, options: Options) -> tuple[Region
             "Give a mask or a box instead."
         )
     affine, axis = reference.grid.affine, 2
-    if options.plane in _PLANES:
-        axis = int(np.abs(affine[_PLANES[options.plane], :3] / reference.grid.spacing_mm).argmax())
+    if options.plane in PLANE_NAMES:
+        axis = int(
+            np.abs(
+                affine[PLANE_NAMES.index(options.plane), :3] / reference.grid.spacing_mm
+            ).argmax()
+        )
     affine = affine[:, [(axis + 1) % 3, (axis + 2) % 3, axis, 3]]
     slices: set[int] = set()
     for mask in masks:
@@ -78,7 +83,7 @@ def _annotated_slices(reference: Segmentation, options: Options) -> tuple[Region
         used = np.flatnonzero(mask.voxels().any(axis=tuple({0, 1, 2} - {along})))
         centres = transformed(used[:, None] * np.eye(3)[along], to_grid)
         slices.update(np.rint(centres[:, 2]).astype(int).tolist())
-    name = list(_PLANES)[int(np.abs(affine[:3, 2]).argmax())]
+    name = PLANE_NAMES[int(np.abs(affine[:3, 2]).argmax())]
     note = (
         f"Only the {len(slices)} {name} slices on which the reference has a label are compared. "
         "If it was drawn in another plane, name that with the option plane."
@@ -86,24 +91,39 @@ def _annotated_slices(reference: Segmentation, options: Options) -> tuple[Region
     return SlabRegion(affine, np.array(sorted(slices))), note
 
 
-def _union(loaded: Segmentation) -> Region:
-    shapes: list[Shape] = [segment.shape for segment in loaded.segments if segment.shape]
-    masks = [shape for shape in shapes if isinstance(shape, Mask)]
-    if masks and len(masks) == len(shapes):
-        union: Mask | None = masks[0]
-        for mask in masks[1:]:
-            joint = union and on_one_array([union, mask])
-            union = mask_of(joint[0][0] | joint[0][1], joint[1]) if joint else None
-        if union:
-            return MaskRegion(union)
-    solids = [solid for shape in shapes if (solid := shape.solid())]
-    if solids and len(solids) == len(shapes):
-        firsts = np.cumsum([0] + [len(solid.vertices) for solid in solids[:-1]])
-        triangles = [solid.triangles + first for solid, first in zip(solids, firsts, strict=True)]
-        joined = Surface(np.vstack([solid.vertices for solid in solids]), np.vstack(triangles))
-        if whole := joined.solid():
-            return MeshRegion(whole)
+def _region_of(loaded: Segmentation) -> Region:
+    shape = union("within", [segment.shape for segment in loaded.segments if segment.shape])
+    if isinstance(shape, Mask):
+        return MaskRegion(shape)
+    if shape and (solid := shape.solid()):
+        return MeshRegion(solid)
     raise InputError(
         f'The region "{loaded.source.name}" given as within is empty or encloses nothing. '
         "Give a mask or a closed mesh."
     )
+
+
+def as_instances(reference: Segmentation, candidate: Segmentation, options: Options) -> Pair:
+    """Each input's labels as the instances of one segment."""
+
+    def joined(segmentation: Segmentation) -> Segment:
+        instances = tuple(segment for segment in segmentation.segments if segment.shape)
+        shape = union(INSTANCES, [segment.shape for segment in instances if segment.shape])
+        return Segment(INSTANCES, shape, instances=instances)
+
+    if options.segments or options.pairs or options.groups:
+        raise InputError(
+            "With instances, all labels are one segment. Leave out segments, pairs and groups."
+        )
+    return Pair(joined(reference), joined(candidate))
+
+
+def in_their_slice(pairs: list[Pair], reference: Segmentation) -> list[Pair]:
+    """Pairs of 2D images, such that 3D measurements give areas and distances between contours."""
+    grid, limit = reference.grid, pairs[0].region
+    assert grid is not None
+    region: Region = SlabRegion(grid.affine, np.array([0]))
+    if limit is not None:
+        inside = mask_of(limit.on_grid(grid), grid.affine) if all(grid.shape) else None
+        region = MaskRegion(inside) if inside else limit
+    return [replace(p, region=region, thickness_mm=float(grid.spacing_mm[2])) for p in pairs]

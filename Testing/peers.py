@@ -27,3 +27,78 @@ def mesh_metrics(reference, candidate):
             "surface_dice_2mm": metrics.nsd(2 + 1e-4),
         }
     return values
+
+
+def cropped_masks(reference, candidate):
+    """For each label that both images have, its two masks in the box that holds them."""
+    from scipy import ndimage
+
+    arrays = [sitk.GetArrayFromImage(image).astype(np.int32) for image in (reference, candidate)]
+    boxes = [ndimage.find_objects(array) for array in arrays]
+    masks = {}
+    for label in labels_in(reference, candidate):
+        spans = zip(boxes[0][label - 1], boxes[1][label - 1], strict=True)
+        box = tuple(slice(min(a.start, b.start), max(a.stop, b.stop)) for a, b in spans)
+        masks[label] = [array[box] == label for array in arrays]
+    return masks
+
+
+def medpy(reference, candidate, spacing):
+    from medpy.metric import binary
+
+    return {
+        "hd_mm": binary.hd(candidate, reference, spacing),
+        "hd95_mm": binary.hd95(candidate, reference, spacing),
+        "assd_mm": binary.assd(candidate, reference, spacing),
+    }
+
+
+def monai(reference, candidate, spacing, tolerance=1.0001):
+    import torch
+    from monai import metrics
+
+    pair = [torch.from_numpy(mask)[None, None] for mask in (candidate, reference)]
+    common = {"include_background": True, "spacing": spacing}
+    values = {
+        "hd_mm": metrics.compute_hausdorff_distance(*pair, **common),
+        "hd95_mm": metrics.compute_hausdorff_distance(*pair, percentile=95, **common),
+        "assd_mm": metrics.compute_average_surface_distance(*pair, symmetric=True, **common),
+        "surface_dice_1mm": metrics.compute_surface_dice(*pair, [tolerance], **common),
+    }
+    return {name: value.item() for name, value in values.items()}
+
+
+def deepmind(reference, candidate, spacing, tolerance=1.0001):
+    import surface_distance as tool
+
+    distances = tool.compute_surface_distances(reference, candidate, spacing)
+    means = tool.compute_average_surface_distance(distances)
+    return {
+        "hd_mm": tool.compute_robust_hausdorff(distances, 100),
+        "hd95_mm": tool.compute_robust_hausdorff(distances, 95),
+        "mean_reference_mm": means[0],
+        "mean_candidate_mm": means[1],
+        "surface_dice_1mm": tool.compute_surface_dice_at_tolerance(distances, tolerance),
+    }
+
+
+def panoptica(reference, candidate, threshold, instances):
+    """Its counts and panoptic quality, for instance labels or for a mask's 26-connected pieces."""
+    import panoptica as tool
+    from panoptica.instance_matcher import MaxBipartiteMatching
+
+    evaluator = tool.Panoptica_Evaluator(
+        tool.InputType.UNMATCHED_INSTANCE if instances else tool.InputType.SEMANTIC,
+        tool.ConnectedComponentsInstanceApproximator(),
+        MaxBipartiteMatching(matching_threshold=threshold, strict_threshold=True),
+        instance_metrics=[tool.Metric.IOU, tool.Metric.DSC],
+        global_metrics=[],
+    )
+    result = evaluator.evaluate(candidate, reference, result_all=False)["ungrouped"]
+    return {
+        "lesions_found": result.tp,
+        "lesions_missed": result.fn,
+        "lesions_spurious": result.fp,
+        "lesion_f1": result.rq,
+        "panoptic_quality": result.pq,
+    }

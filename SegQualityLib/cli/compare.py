@@ -6,9 +6,13 @@ import argparse
 from pathlib import Path
 
 from .. import saving
+from ..exceptions import InputError
+from ..files import isolation
+from ..results import Table
 from . import flags, terminal
 
 SUMMARY = "Compare two segmentations in 3D: one row for each segment."
+_SHOWN_ERRORS = 10
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,18 +26,31 @@ def add_outputs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", metavar="FILE", help="Save every column as .csv, .tsv or .json."
     )
+    parser.add_argument("--errors", metavar="FILE", help="Save the error regions there.")
+    parser.add_argument("--lesions", metavar="FILE", help="Save a row for each lesion there.")
 
 
 def run(arguments: argparse.Namespace) -> int:
+    inputs = arguments.reference, arguments.candidate
+    asked = {"rows": arguments.output, "errors": arguments.errors, "lesions": arguments.lesions}
+    outputs = {  # A bad name is better refused before the work than after it.
+        table: saving.checked_output(path, inputs, saving.TABLE_SUFFIXES)
+        for table, path in asked.items()
+        if path
+    }
+    if len({path.resolve() for path in outputs.values()}) < len(outputs):
+        raise InputError("Two outputs have the same name. Give each its own.")
+    isolation.prepare()  # The readers start while Numba loads.
     from ..comparison import compare
 
-    inputs = arguments.reference, arguments.candidate
-    if arguments.output:  # A bad name is better refused before the work than after it.
-        saving.checked_output(arguments.output, inputs, saving.TABLE_SUFFIXES)
     with terminal.progress_bar() as progress:
         result = compare(*inputs, progress=progress, **flags.keywords_from(arguments))
-    if arguments.output:
-        result.save(arguments.output)
+        for table, path in outputs.items():
+            result.save(path, table)
     terminal.print_table(result.rows)
+    if "errors" in outputs:
+        print(f"\nThe largest error regions of {sum(not r['skin'] for r in result.errors)}:")
+        largest = [row for row in result.errors[:_SHOWN_ERRORS] if not row["skin"]]
+        terminal.print_table(Table(result.errors.columns, largest))
     terminal.print_notes(result.notes)
     return 0

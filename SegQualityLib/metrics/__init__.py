@@ -4,21 +4,22 @@ from ..columns import SEGMENT_COLUMNS, Column, Row
 from ..options import Options
 from ..shapes.segmentation import Pair
 from ..workers import Workers
-from . import distance, overlap
+from . import distance, lesions, overlap
 from .pair import SegmentPair
 
-FAMILIES = {"overlap": overlap, "distance": distance}
+FAMILIES = {"overlap": overlap, "distance": distance, "lesions": lesions}
+_SURFACE = Column("surface", "Surface", "What stood for a label map: voxels or slicer.", kind=str)
 
 
 def columns(options: Options) -> tuple[Column, ...]:
     chosen = [family for name, family in FAMILIES.items() if name in options.metrics]
-    return SEGMENT_COLUMNS + tuple(c for family in chosen for c in family.columns(options))
+    return (*SEGMENT_COLUMNS, *(c for family in chosen for c in family.columns(options)), _SURFACE)
 
 
 def measure(pair: Pair, options: Options, workers: Workers) -> tuple[Row, list[str]]:
     """One pair's row, and what the user should know about it."""
     measured = SegmentPair(pair, options, workers)
-    row: Row = dict(pair.heading())
+    row: Row = {**pair.heading(), "surface": options.surface}
     for name in options.metrics:
         row |= FAMILIES[name].measure(measured, options)
     return row, measured.notes

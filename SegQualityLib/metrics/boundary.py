@@ -9,12 +9,16 @@ from functools import cache
 
 import numpy as np
 
+from ..exceptions import InputError
 from ..kernels import cells, tree
+from ..shapes.distances import as_triangles
 from ..shapes.grid import Grid
 from ..shapes.mask import Cells, Mask
 from ..shapes.region import Region
-from ..shapes.shape import Shape
+from ..shapes.shape import Shape, transformed
+from ..shapes.surface import Surface
 from ..workers import Workers
+from .conventions import Convention
 
 _SAMPLE_MM = 2.0
 _FEWEST_SAMPLES, _MOST_SAMPLES = 15_000, 1_000_000
@@ -35,16 +39,24 @@ class Boundary:
 
 
 def boundaries(
-    shapes: tuple[Shape, Shape], region: Region | None, workers: Workers
+    shapes: tuple[Shape, Shape], region: Region | None, convention: Convention, workers: Workers
 ) -> list[Boundary | None]:
     """Both sides' boundaries; None for one that has no area, at least inside the region."""
-    lattices = workers.map(lambda shape: _cells_of(shape, region), shapes)
+    lattices = workers.map(lambda shape: _lattice_of(shape, region, convention), shapes)
+    first, second = lattices
+    if convention.points and not (
+        first and second and second.keys.cases_on(first.keys) is not None
+    ):
+        raise InputError(
+            "Other tools' conventions are defined only for two label maps on one grid, measured "
+            'as voxels. Use convention="surface" for these inputs.'
+        )
 
     def boundary(side: int) -> Boundary | None:
-        own, other = lattices[side], lattices[1 - side]
-        if own is None:
-            return _of_mesh(shapes[side], region, workers)
-        return _of_cells(*own, other[0] if other else None)
+        own = lattices[side]
+        return (
+            _of_lattice(own, lattices[1 - side]) if own else _of_mesh(shapes[side], region, workers)
+        )
 
     return workers.map(boundary, (0, 1))
 
@@ -70,35 +82,61 @@ def _of_mesh(shape: Shape, region: Region | None, workers: Workers) -> Boundary 
     )
 
 
-def _of_cells(own: Cells, known: np.ndarray | None, other: Cells | None) -> Boundary | None:
-    surface, owners = own.mesh(cells.FLYING_EDGES)
-    if not len(owners):
-        return None
-    boxes, order, areas = tree.build(surface.vertices, surface.triangles, own.grid.bounds())
-    owners = owners.take(order)
-    if known is not None:
-        areas *= _SHARE_KNOWN[known.take(owners)]
-    # A cell's triangles follow from its case, so where both sides have one case they coincide.
-    twins = None if other is None else other.cases_on(own)
-    apart = (
-        np.arange(len(owners))
-        if twins is None
-        else np.flatnonzero(twins.take(owners) != own.cases.take(owners))
-    )
-    return Boundary(boxes, areas, apart, own.contains, float(own.grid.spacing_mm.min()))
+@dataclass(frozen=True, eq=False)
+class _Lattice:
+    """A mask's boundary, cell by cell."""
+
+    cells: Cells
+    keys: Cells
+    """What each cell holds of the boundary follows from its key alone."""
+    surface: Surface
+    owners: np.ndarray
+    """The cell of each triangle."""
+    weights: np.ndarray | None
+    """Of each triangle, if not its area."""
+    shares: np.ndarray | None
+    """How much of each triangle's cell lies in the region."""
 
 
-def _cells_of(shape: Shape, region: Region | None) -> tuple[Cells, np.ndarray | None] | None:
-    """A mask's cells and, under a region, which corners of each lie inside it."""
+def _lattice_of(shape: Shape, region: Region | None, convention: Convention) -> _Lattice | None:
     if not isinstance(shape, Mask):
         return None
-    own = shape.cells()
-    if region is None:
-        return own, None
-    depth, height, width = own.cases.shape
-    inside = region.on_grid(Grid((width, height + 1, depth + 1), own.affine))
-    known = cells.cases_of(np.ascontiguousarray(inside.T))
-    return replace(own, cases=_continued_cases()[known, own.cases]), known
+    own, known = shape.cells(), None
+    if region is not None:
+        depth, height, width = own.cases.shape
+        inside = region.on_grid(Grid((width, height + 1, depth + 1), own.affine))
+        known = cells.cases_of(np.ascontiguousarray(inside.T))
+        own = replace(own, cases=_continued_cases()[known, own.cases])
+    if convention.points is None:
+        keys, weights, along = own, None, 0.5
+        surface, owners = own.mesh(cells.FLYING_EDGES)
+    else:
+        cases, table, along = convention.points(own, known)
+        keys = replace(own, cases=cases)
+        owners = np.flatnonzero((cases != 0) & (cases != 255))
+        weights = table[cases.take(owners)]
+        ijk = np.column_stack(np.unravel_index(owners, cases.shape)[::-1])
+        surface = as_triangles(transformed(ijk + along, own.affine))
+    shares = _SHARE_KNOWN[known.take(owners)] if known is not None and along else None
+    return _Lattice(own, keys, surface, owners, weights, shares)
+
+
+def _of_lattice(own: _Lattice, other: _Lattice | None) -> Boundary | None:
+    if not len(own.owners):
+        return None
+    grid = own.cells.grid
+    boxes, order, weights = tree.build(own.surface.vertices, own.surface.triangles, grid.bounds())
+    if own.weights is not None:
+        weights = own.weights.take(order)
+    if own.shares is not None:
+        weights *= own.shares.take(order)
+    # Where both sides have the same key in a cell, their boundaries coincide.
+    twins, owners = other.keys.cases_on(own.keys) if other else None, own.owners.take(order)
+    if twins is None:
+        apart = np.arange(len(owners))
+    else:
+        apart = np.flatnonzero(twins.take(owners) != own.keys.cases.take(owners))
+    return Boundary(boxes, weights, apart, own.cells.contains, float(grid.spacing_mm.min()))
 
 
 _SHARE_KNOWN = np.array([known.bit_count() / 8 for known in range(256)])

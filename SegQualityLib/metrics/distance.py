@@ -7,6 +7,7 @@ import math
 from ..columns import Column, Row
 from ..options import Options
 from .boundary import boundaries
+from .conventions import CONVENTIONS
 from .directed import Directed, directed
 from .pair import SegmentPair
 
@@ -42,6 +43,7 @@ _WHERE = (
         for a in "ras"
     ),
 )
+_METHOD = (Column("convention", "Convention", "Whose definition the distances follow.", kind=str),)
 _BY_SEGMENT = (
     Column(
         "surface_dice",
@@ -70,11 +72,11 @@ def columns(options: Options) -> tuple[Column, ...]:
     if not isinstance(options.tolerances, dict):
         dice = tuple(_dice_column(t, t == options.tolerances[0]) for t in options.tolerances)
     percentiles = map(_percentile_column, options.percentiles)
-    return (_HAUSDORFF, *percentiles, *_MEANS, *dice, *_DIRECTED, *_WHERE)
+    return (_HAUSDORFF, *percentiles, *_MEANS, *dice, *_DIRECTED, *_WHERE, *_METHOD)
 
 
 def measure(pair: SegmentPair, options: Options) -> Row:
-    row: Row = {}
+    row: Row = {"convention": options.convention}
     if isinstance(options.tolerances, dict):
         own = options.tolerance_of(pair.name)
         tolerances = {} if own is None else {"surface_dice": own}
@@ -84,7 +86,9 @@ def measure(pair: SegmentPair, options: Options) -> Row:
 
     reference, candidate = pair.shapes
     if reference and candidate:
-        first, second = boundaries((reference, candidate), pair.region, pair.workers)
+        first, second = boundaries(
+            (reference, candidate), pair.region, CONVENTIONS[options.convention], pair.workers
+        )
         if first and second:
             ways = pair.workers.map(
                 lambda way: directed(*way, options.sample_mm, pair.workers),
@@ -116,8 +120,9 @@ def _reduced(*ways: Directed, tolerances: dict[str, float], options: Options) ->
         "signed_mean_mm": (back.outward_moment - forth.outward_moment) / area,
     }
     row |= {f"worst_{axis}_mm": at for axis, at in zip("ras", worst.worst_ras, strict=True)}
+    percentile = CONVENTIONS[options.convention].percentile
     for percent in options.percentiles:
-        row[_percentile_column(percent).name] = max(side.percentile(percent) for side in sides)
+        row[_percentile_column(percent).name] = percentile(sides, percent)
     for name, tolerance in tolerances.items():
         row[name] = sum(side.weight_within(tolerance + forth.margin_mm) for side in sides) / area
     return row

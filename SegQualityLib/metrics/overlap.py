@@ -22,10 +22,13 @@ RATIO_COLUMNS = (
     Column("precision", "Precision", "What both share, over the candidate.", better="higher"),
     Column("recall", "Recall", "What both share, over the reference.", better="higher"),
 )
-_VOLUME_COLUMNS = (
-    Column("q_error", "Q error", "An estimated bound on the numerical error of Q, Q+ and Q-."),
+SIZE_COLUMNS = (
     Column("reference_volume_mm3", "Reference volume", "The volume of the reference.", "mm³"),
     Column("candidate_volume_mm3", "Candidate volume", "The volume of the candidate.", "mm³"),
+)
+_VOLUME_COLUMNS = (
+    Column("q_error", "Q error", "An estimated bound on the numerical error of Q, Q+ and Q-."),
+    *SIZE_COLUMNS,
     Column("false_positive_mm3", "False positive", "The candidate alone.", "mm³", "lower"),
     Column("false_negative_mm3", "False negative", "The reference alone.", "mm³", "lower"),
 )
@@ -72,6 +75,10 @@ def overlap_of(
     """Q alone; NaN if either shape has no volume."""
     parts = volume_parts((first, second), None, workers, [], accuracy=accuracy)
     return parts.shared / parts.union if parts and parts.union else math.nan
+
+
+def has_volume(shape: Shape) -> bool:
+    return isinstance(shape, Mask) or shape.solid() is not None
 
 
 def volume_parts(

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+import numpy as np
+
 from ..options import Options
 from ..shapes.grid import shifted
 from ..shapes.mask import Mask
-from ..shapes.segmentation import Pair
+from ..shapes.segmentation import Pair, Segment
 from ..shapes.shape import Shape
 from ..shapes.warped import WarpedMask
 from ..workers import Workers
@@ -21,6 +23,26 @@ class SegmentPair:
         self.shapes = measured_shapes(pair, options)
         self.workers = workers
         self.notes: list[str] = []
+        self.thickness_mm = pair.thickness_mm or 1.0
+        self._pair, self._options = pair, options
+
+    def instances(self, side: int) -> list[Shape]:
+        """With the option `instances`, the shapes of that side's labels; 0 is the reference."""
+        pairs = (Pair(instance, None) for instance in self._instances(side))
+        return [shape for pair in pairs if (shape := measured_shapes(pair, self._options)[0])]
+
+    def instance_name(self, side: int, index: int | None) -> str:
+        instances = self._instances(side)
+        return instances[index].name if instances and index is not None else ""
+
+    def _instances(self, side: int) -> tuple[Segment, ...]:
+        segment = (self._pair.reference, self._pair.candidate)[side]
+        return segment.instances if segment else ()
+
+    def axes(self, mask: Mask) -> np.ndarray:
+        """Which of a mask's axes are measured: in 2D, all but the one across the slice."""
+        across = mask.stored_axes[:, 2] != 0
+        return ~across if self._pair.thickness_mm else np.ones(3, bool)
 
 
 def measured_shapes(pair: Pair, options: Options) -> tuple[Shape | None, Shape | None]:

@@ -31,14 +31,18 @@ def _within(value: Any) -> Any:
     return box
 
 
+def _connectivity(value: Any) -> int:
+    return int(choice("6", "18", "26")(value))
+
+
 @dataclass(frozen=True)
 class MeasuringOptions:
     """What to measure"""
 
     metrics: tuple[str, ...] = option(
         ("overlap", "distance"),
-        several(choice("overlap", "distance")),
-        "The families of columns to compute: overlap, distance.",
+        several(choice("overlap", "distance", "lesions")),
+        "The families of columns to compute: overlap, distance, lesions.",
         many=True,
     )
     percentiles: tuple[float, ...] = option(
@@ -63,6 +67,12 @@ class MeasuringOptions:
     smoothing: float = option(
         0.5, number(0, 1), "Slicer's smoothing factor, from 0 to 1, where surface is slicer."
     )
+    convention: str = option(
+        "surface",
+        choice("surface", "medpy", "monai", "deepmind"),
+        "Whose distances to give: surface, our own; or, for label maps on one grid, those of "
+        "medpy, monai or deepmind.",
+    )
     sample_mm: float | None = option(
         None,
         number(0, above=True),
@@ -80,6 +90,23 @@ class MeasuringOptions:
         None,
         number(1, 16384, whole=True),
         "Estimate volumes plainly from N x N rays along z, without known volumes or refinement.",
+    )
+    lesion_threshold: float = option(
+        0.1, number(0, 1), "Two lesions can match only if their Q is above this."
+    )
+    min_lesion_mm3: float = option(
+        0.0, number(0), "Drop lesions smaller than this on both sides; in 2D it is an area."
+    )
+    connectivity: int = option(
+        26,
+        _connectivity,
+        "Voxels are one lesion if they share a face (6), also an edge (18), or also a corner (26).",
+    )
+    error_tolerance: float | None = option(
+        None,
+        number(0),
+        "Errors no deeper than this, in mm, are skin and not regions. By default a voxel's "
+        "longest edge, and 1 for meshes.",
     )
     threads: int | None = option(
         None,

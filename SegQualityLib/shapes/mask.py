@@ -126,17 +126,28 @@ def mask_of(voxels: np.ndarray, affine: np.ndarray) -> Mask | None:
     return Mask(crop.view(np.uint8), 1, affine, int(np.count_nonzero(crop))).moved(np.eye(4))
 
 
-def on_one_array(masks: Sequence[Mask]) -> tuple[list[np.ndarray], np.ndarray] | None:
-    """Each mask as booleans in the box that holds them all, and that box's affine.
+def joint_box(
+    masks: Sequence[Mask], margin: int = 0
+) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
+    """Where each mask starts in the box that holds them all, and that box's shape and affine.
 
     None if they do not lie on one lattice.
     """
     offsets = [masks[0].grid.offset_of(mask.grid) for mask in masks]
     if any(offset is None for offset in offsets):
         return None
-    lows = np.array(offsets)
-    first = lows.min(axis=0)
-    highs = lows + [mask.labels.shape for mask in masks]
-    shape = highs.max(axis=0) - first
-    arrays = [mask.in_box(first - low, shape) for mask, low in zip(masks, lows, strict=True)]
-    return arrays, shifted(masks[0].affine, first)
+    first = np.array(offsets).min(axis=0) - margin
+    firsts = np.array(offsets) - first
+    shape = (firsts + [mask.labels.shape for mask in masks]).max(axis=0) + margin
+    return firsts, shape, shifted(masks[0].affine, first)
+
+
+def on_one_array(
+    masks: Sequence[Mask], margin: int = 0
+) -> tuple[list[np.ndarray], np.ndarray] | None:
+    """Each mask as booleans in their `joint_box`, and its affine; None if there is none."""
+    box = joint_box(masks, margin)
+    if box is None:
+        return None
+    firsts, shape, affine = box
+    return [mask.in_box(-first, shape) for mask, first in zip(masks, firsts, strict=True)], affine

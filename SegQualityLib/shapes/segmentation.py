@@ -28,6 +28,8 @@ class Segment:
     code: str | None = None
     """Its terminology code with any modifier, unless that is Slicer's default, Tissue."""
     color: tuple[float, float, float] | None = None
+    instances: tuple[Segment, ...] = ()
+    """With the option `instances`, the labels of which `shape` is the union."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +66,8 @@ class Pair:
     candidate: Segment | None
     region: Region | None = None
     """Where to compare them; None for everywhere."""
+    thickness_mm: float | None = None
+    """For two 2D images, the thickness of their one slice, by which volumes become areas."""
 
     @property
     def name(self) -> str:

@@ -83,8 +83,8 @@ def estimated_parts(
     solids: Sequence[Solid | None], region: Region | None, cells: int, workers: Workers
 ) -> VolumeParts:
     """The paper's plain estimate, from `cells` x `cells` rays along z."""
-    present = _with_region(solids, region)
-    grid = RayGrid.along_z(_joint_bounds(present), cells)
+    present = with_region(solids, region)
+    grid = RayGrid.along_z(joint_bounds(present), cells)
     return _parts_by_rays_alone(grid.sweep(present, workers), 0.0)
 
 
@@ -97,7 +97,7 @@ def refined_parts(
     """The parts of a reference and a candidate solid, either of which may be missing."""
     first, second = (solid or _NOTHING for solid in solids)
     if region is not None:
-        return _refine(_with_region(solids, region), _parts_by_rays_alone, workers, accuracy)
+        return _refine(with_region(solids, region), _parts_by_rays_alone, workers, accuracy)
     if _are_identical(first, second):
         return VolumeParts(_alone(first, workers, accuracy).union, 0.0, 0.0)
     low, high = np.array([first.bounds, second.bounds]).transpose(1, 0, 2)
@@ -114,10 +114,10 @@ def refined_parts(
     )
 
 
-def _with_region(solids: Sequence[Solid | None], region: Region | None) -> list[Solid]:
+def with_region(solids: Sequence[Solid | None], region: Region | None) -> list[Solid]:
     present = [solid or _NOTHING for solid in solids]
     if region is not None:
-        present.append(region.solid(_joint_bounds(present)) or _NOTHING)
+        present.append(region.solid(joint_bounds(present)) or _NOTHING)
     return present
 
 
@@ -142,7 +142,7 @@ def _alone(solid: Solid, workers: Workers, accuracy: float) -> VolumeParts:
     return _refine([solid, _NOTHING], read, workers, accuracy)
 
 
-def _joint_bounds(solids: Sequence[Solid]) -> np.ndarray:
+def joint_bounds(solids: Sequence[Solid]) -> np.ndarray:
     corners = np.vstack([solid.bounds for solid in solids if len(solid.triangles)])
     return np.array([corners.min(axis=0), corners.max(axis=0)])
 
@@ -154,7 +154,7 @@ def _refine(
     accuracy: float,
 ) -> VolumeParts:
     """Cast ever finer grids until the error is small enough, or the rays would be too many."""
-    bounds = _joint_bounds(solids)
+    bounds = joint_bounds(solids)
     shadow_mm2 = sum(solid.area_mm2 for solid in solids) / 2  # The mean over all directions.
     finest = max(finest_pitch_mm(bounds), math.sqrt(shadow_mm2 / _MOST_CROSSINGS))
     crossings = max(_FIRST_CROSSINGS, sum(len(solid.triangles) for solid in solids) / 6)

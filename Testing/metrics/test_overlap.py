@@ -170,7 +170,17 @@ def cracked(surface):
         lambda mesh: sq.Surface(mesh.vertices, np.vstack([mesh.triangles, [[0, 0, 5], [7, 7, 7]]])),
         lambda mesh: sq.Surface(np.vstack([mesh.vertices, [[1e6, 0, 0]]]), mesh.triangles),
     ],
-    ids="clean inside-out unwelded cracked scrambled all duplicates degenerate unused".split(),
+    ids=[
+        "clean",
+        "inside-out",
+        "unwelded",
+        "cracked",
+        "scrambled",
+        "all",
+        "duplicates",
+        "degenerate",
+        "unused",
+    ],
 )
 def test_a_damaged_hollow_ball_is_still_hollow(damage):
     assert_ratios(overlap(damage(HOLLOW), PROBE), exact_ratios(HOLLOW, PROBE))

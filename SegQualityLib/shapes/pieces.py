@@ -1,0 +1,185 @@
+"""A segment's separate pieces, and the volumes that two segments' pieces share."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ..kernels import meshes
+from ..workers import Workers
+from .grid import Grid, shifted
+from .mask import Mask
+from .region import Region
+from .runs import Runs, members
+from .shape import Shape, transformed
+from .solid import Solid
+from .surface import Surface
+from .volumes import refined_parts
+from .warped import WarpedMask
+
+
+class Pieces(ABC):
+    volumes_mm3: np.ndarray
+
+    @abstractmethod
+    def shape(self, index: int) -> Shape: ...
+
+    @abstractmethod
+    def centres_ras(self) -> np.ndarray: ...
+
+
+class _VoxelPieces(Pieces):
+    def __init__(self, runs: Runs, owners: np.ndarray, count: int) -> None:
+        self.runs, self.owners = runs, owners
+        self.volumes_mm3 = np.bincount(owners, runs.lengths, count) * runs.voxel_mm3
+        self._members = members(owners, count)
+
+    def shape(self, index: int) -> Mask:
+        return self.runs.taken(self._members[index]).mask()
+
+    def centres_ras(self) -> np.ndarray:
+        lengths, count = self.runs.lengths, len(self.volumes_mm3)
+        middles = self.runs.ijk(self.runs.starts) + np.outer((lengths - 1) / 2, (1, 0, 0))
+        sums = np.column_stack([np.bincount(self.owners, lengths * m, count) for m in middles.T])
+        counts = np.bincount(self.owners, lengths, count).clip(1)
+        return transformed(sums / counts[:, None], self.runs.affine)
+
+
+class _ShapePieces(Pieces):
+    def __init__(self, shapes: Sequence[Shape], region: Region | None, workers: Workers) -> None:
+        self._shapes = shapes
+        self.volumes_mm3 = np.array(
+            workers.map(lambda s: refined_parts([s.solid(), None], region, workers).union, shapes)
+        )
+
+    def shape(self, index: int) -> Shape:
+        return self._shapes[index]
+
+    def centres_ras(self) -> np.ndarray:
+        return np.reshape([shape.bounds().mean(axis=0) for shape in self._shapes], (-1, 3))
+
+
+def pieces_of(
+    whole: Shape | None,
+    given: Sequence[Shape],
+    connectivity: int,
+    region: Region | None,
+    workers: Workers,
+) -> Pieces:
+    """The `given` instances of a shape, or if there are none its connected pieces.
+
+    Pieces that lie outside the region have no volume.
+    """
+    if isinstance(whole, Mask):
+        voxels = _runs_inside(whole, region)
+        if not given:
+            return _VoxelPieces(voxels, *voxels.pieces(connectivity))
+        parts = [_moved_into(_runs_inside(m, region), voxels) for m in given if isinstance(m, Mask)]
+        own = [runs for runs in parts if runs is not None]
+        if len(own) == len(given) and sum(r.lengths.sum() for r in own) == voxels.lengths.sum():
+            starts, stops = np.hstack([(runs.starts, runs.stops) for runs in own])
+            owners = np.arange(len(own)).repeat([len(runs.starts) for runs in own])
+            order = starts.argsort()
+            joined = replace(voxels, starts=starts[order], stops=stops[order])
+            return _VoxelPieces(joined, owners[order], len(own))
+    if isinstance(whole, WarpedMask) and not given:
+        flat = pieces_of(whole.mask, (), connectivity, None, workers)
+        masks = [flat.shape(index) for index in range(len(flat.volumes_mm3))]
+        given = [WarpedMask(mask, whole.warp) for mask in masks if isinstance(mask, Mask)]
+    solid = whole.solid() if whole and not given else None
+    return _ShapePieces(_shells(solid, workers) if solid else given, region, workers)
+
+
+def _runs_inside(mask: Mask, region: Region | None) -> Runs:
+    if region is None:
+        return Runs.of_mask(mask)
+    inside = np.pad(mask.voxels() & region.on_grid(mask.grid), 1)
+    return Runs.of_array(inside, shifted(mask.affine, np.full(3, -1)))
+
+
+def _moved_into(runs: Runs, box: Runs) -> Runs | None:
+    """What `box` holds of the runs, in its numbers; None if they lie on another lattice."""
+    offset = Grid(box.shape, box.affine).offset_of(Grid(runs.shape, runs.affine))
+    if offset is None:
+        return None
+    i, j, k = (runs.ijk(runs.starts) + offset).T
+    width, height, depth = box.shape
+    # Runs outside shrink to nothing at the box's empty edge, which keeps them in order.
+    held = (j >= 0) & (j < height) & (k >= 0) & (k < depth)
+    lines = width * (j.clip(0, height - 1) + height * k.clip(0, depth - 1))
+    starts, stops = (lines + held * x.clip(0, width - 1) for x in (i, i + runs.lengths))
+    return replace(box, starts=starts, stops=stops)
+
+
+def _shells(solid: Solid, workers: Workers) -> list[Surface]:
+    """Each outward shell, with the cavities that it holds."""
+    shells, count = meshes.shells_of(solid.triangles, len(solid.vertices))
+    volumes = np.bincount(shells, meshes.survey(solid.vertices, solid.triangles).volumes)
+    faces = members(shells[solid.triangles[:, 0]], count)
+
+    def mesh(chosen: np.ndarray) -> Surface:
+        used, triangles = np.unique(solid.triangles[chosen], return_inverse=True)
+        return Surface(solid.vertices[used], triangles.reshape(-1, 3))
+
+    cavities, pieces = np.flatnonzero(volumes < 0), []
+    for outer in sorted(np.flatnonzero(volumes > 0), key=volumes.__getitem__):
+        held = np.zeros(len(cavities), bool)
+        if len(cavities) and (outline := mesh(faces[outer]).solid()):
+            corners = solid.triangles[[faces[cavity][0] for cavity in cavities]]
+            held = outline.contains(solid.vertices[corners].mean(axis=1), workers)
+        pieces.append(mesh(np.concatenate([faces[shell] for shell in (outer, *cavities[held])])))
+        cavities = cavities[~held]
+    return pieces
+
+
+def shared_volumes(
+    first: Pieces, second: Pieces, region: Region | None, workers: Workers
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For pieces that overlap: the index of the first, that of the second, and what they share."""
+    if not len(first.volumes_mm3) or not len(second.volumes_mm3):
+        return np.empty(0, int), np.empty(0, int), np.empty(0)
+    voxels = isinstance(first, _VoxelPieces) and isinstance(second, _VoxelPieces)
+    if voxels and (moved := _moved_into(second.runs, first.runs)):
+        own, other = moved.meetings(first.runs)[::-1]
+        lengths = np.minimum(first.runs.stops[own], moved.stops[other])
+        lengths -= np.maximum(first.runs.starts[own], moved.starts[other])
+        count = len(second.volumes_mm3)
+        keys = first.owners[own].astype(np.int64) * count + second.owners[other]
+        keys, link = np.unique(keys, return_inverse=True)
+        links, shared = np.divmod(keys, count), np.bincount(link, lengths) * moved.voxel_mm3
+    else:
+        solids = [
+            workers.map(
+                lambda i, side=side: side.shape(i).solid(), np.flatnonzero(side.volumes_mm3)
+            )
+            for side in (first, second)
+        ]
+        near = _meeting_boxes(*([solid.bounds for solid in side if solid] for side in solids))
+        shared = np.array(
+            workers.map(
+                lambda n: refined_parts([solids[0][n[0]], solids[1][n[1]]], region, workers).shared,
+                near,
+            )
+        )
+        links = tuple(
+            np.flatnonzero(side.volumes_mm3)[index]
+            for side, index in zip((first, second), near.T, strict=True)
+        )
+    return links[0][shared > 0], links[1][shared > 0], shared[shared > 0]
+
+
+def _meeting_boxes(first: list[np.ndarray], second: list[np.ndarray]) -> np.ndarray:
+    """(n, 2) indices of boxes that overlap. The larger of two always finds the smaller."""
+    boxes = [np.reshape(side, (-1, 2, 3)) for side in (first, second)]
+    pairs = set()
+    for side in (0, 1):
+        own, other = boxes[side], KDTree(boxes[1 - side].mean(axis=1))
+        found = other.query_ball_point(own.mean(axis=1), np.ptp(own, axis=1).max(axis=1), p=np.inf)
+        pairs |= {(j, i) if side else (i, j) for i, near in enumerate(found) for j in near}
+    near = np.array(sorted(pairs), int).reshape(-1, 2)
+    one, two = boxes[0][near[:, 0]], boxes[1][near[:, 1]]
+    return near[(np.maximum(one[:, 0], two[:, 0]) < np.minimum(one[:, 1], two[:, 1])).all(axis=1)]

@@ -1,0 +1,156 @@
+import numpy as np
+import pytest
+import SimpleITK as sitk
+from pytest import approx
+from scipy import ndimage
+
+import SegQualityLib as sq
+from Testing import peers, solids
+from Testing.solids import ball, inside_out, joined
+
+COUNTS = "lesions_found", "lesions_missed", "lesions_spurious"
+
+
+def lesions(reference, candidate, **options):
+    return sq.compare(reference, candidate, metrics="lesions", spacing=1, **options)
+
+
+def counts(result):
+    return [result.rows[0][name] for name in COUNTS]
+
+
+def bars(*spans, labelled=False):
+    array = np.zeros((60, 3, 3), np.uint8)
+    for label, (start, stop) in enumerate(spans, 1):
+        array[start:stop, 1, 1] = label if labelled else 1
+    return array
+
+
+@pytest.mark.parametrize(("connectivity", "rank"), [(6, 1), (18, 2), (26, 3)])
+def test_lesions_are_scipys_connected_components(connectivity, rank):
+    array = np.random.default_rng(rank).random((15, 14, 13)) < 0.12
+    labels, count = ndimage.label(array, ndimage.generate_binary_structure(3, rank))
+    result = lesions(array, array, connectivity=connectivity)
+    assert counts(result) == [count, 0, 0]
+    sizes = sorted(np.bincount(labels.ravel())[1:], reverse=True)
+    assert [row["reference_volume_mm3"] for row in result.lesions] == approx(sizes)
+
+
+def test_scores_count_misses_and_inventions_as_zero():
+    result = lesions(bars((0, 10), (20, 24), (30, 32)), bars((0, 5), (20, 24), (40, 41), (50, 53)))
+    assert counts(result) == [2, 1, 2]
+    row = result.rows[0]
+    assert row["lesion_f1"] == approx(2 / 3.5)
+    assert row["lesion_dice"] == approx((2 / 3 + 1) / 5)
+    assert row["panoptic_quality"] == approx(1.5 / 3.5)
+    table = [(r["status"], r["r_mm"], r["q"], r["hd_mm"]) for r in result.lesions]
+    assert table[:3] == [
+        ("found", 4.5, 0.5, approx(5)),
+        ("found", 21.5, 1, 0),
+        ("spurious", 51, 0, np.inf),
+    ]
+    assert result.lesions.pair_of(2).shapes[1].count == 3
+
+
+def test_matching_is_for_the_best_total_not_the_best_single():
+    """The best single match (Q 5/14) would shut out two others (Q 1/3 and 4/11)."""
+    reference, candidate = (
+        bars((0, 9), (9, 16), labelled=True),
+        bars((0, 3), (3, 14), labelled=True),
+    )
+    result = lesions(reference, candidate, instances=True)
+    assert counts(result) == [2, 0, 0]
+    assert [(r["reference_label"], r["candidate_label"]) for r in result.lesions] == [
+        ("1", "1"),
+        ("2", "2"),
+    ]
+    assert result.rows[0]["panoptic_quality"] == approx((3 / 9 + 5 / 13) / 2)
+
+
+def test_a_q_at_the_threshold_is_no_match():
+    assert counts(lesions(bars((0, 10)), bars((0, 1)))) == [0, 1, 1]
+    assert counts(lesions(bars((0, 10)), bars((0, 1)), lesion_threshold=0.09)) == [1, 0, 0]
+
+
+def test_splits_and_merges_are_flagged_on_every_part():
+    whole, parts = bars((0, 11), (20, 25)), bars((0, 6), (7, 11), (20, 25))
+    flags = [(r["status"], r["split"], r["merged"]) for r in lesions(whole, parts).lesions]
+    assert flags == [("found", True, False), ("found", False, False), ("spurious", True, False)]
+    flags = [(r["status"], r["split"], r["merged"]) for r in lesions(parts, whole).lesions]
+    assert flags == [("found", False, True), ("found", False, False), ("missed", False, True)]
+
+
+def test_specks_are_dropped_and_counted():
+    result = lesions(
+        bars((0, 9), (20, 21)), bars((0, 9), (30, 32), (40, 41), (50, 53)), min_lesion_mm3=3
+    )
+    assert counts(result) == [1, 0, 1]
+    assert any("1 lesions of the reference and 2 of the candidate" in note for note in result.notes)
+
+
+def test_only_lesions_within_the_region_count():
+    result = lesions(bars((0, 9), (40, 45)), bars((0, 9), (50, 55)), within=(-9, -9, -9, 4.5, 9, 9))
+    assert counts(result) == [1, 0, 0] and result.lesions[0]["reference_volume_mm3"] == approx(5)
+
+
+def test_a_meshs_lesions_are_its_shells_with_their_cavities():
+    hollow = joined(ball(6), inside_out(ball(3)))
+    result = sq.compare(
+        joined(hollow, ball(2, (20, 0, 0))), joined(ball(6), ball(1, (0, 20, 0))), metrics="lesions"
+    )
+    assert counts(result) == [1, 1, 1]
+    assert result.lesions[0]["q"] == approx(7 / 8, abs=1e-4)
+
+
+def test_two_grids_give_what_one_gives():
+    first, second = (
+        ndimage.binary_erosion(a) for a in solids.cloudy_pair(np.random.default_rng(0), (24,) * 3)
+    )
+    finer = sq.Labelmap(
+        second.repeat(2, axis=0), np.diag([0.5, 1, 1, 1]) @ solids.shift(-0.5, 0, 0)
+    )
+    one, two = (
+        lesions(first, second),
+        sq.compare(sq.Labelmap(first, np.eye(4)), finer, metrics="lesions"),
+    )
+    assert counts(one)[0] > 2 and two.rows[0] == approx(one.rows[0], abs=1e-4)
+
+
+@pytest.mark.parametrize("threshold", [0.1, 0.5])
+@pytest.mark.parametrize("instances", [True, False])
+def test_the_spine_scores_as_in_panoptica(data, threshold, instances):
+    pytest.importorskip("panoptica")
+    kind = "instance" if instances else "semantic"
+    arrays = [
+        sitk.GetArrayFromImage(sitk.ReadImage(data / f"spine_mri/{kind}_{side}.nii.gz"))
+        for side in ("ref", "pred")
+    ]
+    rows = lesions(*arrays, instances=instances, lesion_threshold=threshold).rows
+    for row in rows:
+        masks = arrays if instances else [(a == int(row["segment"])).astype("u1") for a in arrays]
+        expected = peers.panoptica(*masks, threshold, instances)
+        assert {name: row[name] for name in expected} == approx(expected)
+
+
+def test_removed_and_added_lesions_are_exactly_those_reported(data):
+    image = sitk.ReadImage(data / "ms_lesions/consensus_1mm.nii.gz")
+    reference = sitk.GetArrayFromImage(image) > 0
+    labels, count = ndimage.label(reference, np.ones((3, 3, 3)))
+    removed = np.random.default_rng(0).choice(count, 12, replace=False) + 1
+    candidate = reference & ~np.isin(labels, removed)
+    added = [(3, 3, 3 + 4 * n) for n in range(7)]
+    candidate[tuple(np.transpose(added))] = True
+    result = lesions(reference, candidate)
+    assert counts(result) == [250 - 12, 12, 7]
+    for status, places in (
+        ("missed", ndimage.center_of_mass(reference, labels, removed)),
+        ("spurious", added),
+    ):
+        found = [(r["r_mm"], r["a_mm"], r["s_mm"]) for r in result.lesions if r["status"] == status]
+        assert np.sort(found, axis=0) == approx(np.sort(places, axis=0))
+
+
+def test_lesions_are_matched_across_real_grids(data):
+    paths = data / "ms_lesions/consensus_native.nii.gz", data / "ms_lesions/consensus_1mm.nii.gz"
+    found, missed, spurious = counts(sq.compare(*paths, metrics="lesions"))
+    assert (found + missed, found + spurious) == (266, 250) and found > 220
