@@ -106,4 +106,5 @@ def _print(study: Study) -> None:
     if "ranking" in study.table_names:
         print_table(study.ranking)
     print_notes(study.notes)
-    print(f"Saved in {study.folder}" + (f": open {study.report.name}." if study.report else "."))
+    ending = f": open {study.report.name}." if study.report else "."
+    print(f"Saved in {study.folder}{ending}", file=sys.stderr)

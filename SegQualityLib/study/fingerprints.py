@@ -14,6 +14,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from ..exceptions import InputError
 from ..options import Options
 from ..version import VERSION
 
@@ -44,7 +45,13 @@ def digest_of(value: Any) -> str:
     def plain(item: Any) -> str:
         if isinstance(item, os.PathLike):
             return os.fspath(item)
-        return hashlib.sha256(pickle.dumps(item)).hexdigest()
+        try:
+            return hashlib.sha256(pickle.dumps(item)).hexdigest()
+        except (pickle.PicklingError, TypeError, AttributeError) as error:
+            raise InputError(
+                f"An option is a {type(item).__name__}, which cannot be sent to a study's workers. "
+                "Save it to a file, and give the path."
+            ) from error
 
     return hashlib.sha256(json.dumps(value, default=plain).encode()).hexdigest()
 

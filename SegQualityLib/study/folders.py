@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..exceptions import InputError
 from ..files import suffix_of, without_suffix
-from .cohort import Case, Cohort, counted, listing, natural_order
+from .cohort import Case, Cohort, counted, folded, listing, natural_order
 
 _OF_THE_SYSTEM = ("__macosx", "thumbs.db", "desktop.ini")
 
@@ -62,7 +62,7 @@ def _by_name(folders: Sequence[Path]) -> dict[str, Path]:
 def _entries(
     folder: Path, owner: str, others: Collection[Path], notes: list[str]
 ) -> dict[str, Path]:
-    """The folder's cases in order, by their names in lower case."""
+    """The folder's cases in order, by their folded names."""
     try:
         paths = [p for p in folder.iterdir() if not p.name.startswith(".")]
     except OSError as error:
@@ -79,13 +79,13 @@ def _entries(
     for path in sorted(paths, key=lambda path: natural_order(_case_name(path))):
         if not path.is_dir() and not suffix_of(path.name):
             unknown.append(path.name)
-        elif (first := entries.setdefault(_case_name(path).casefold(), path)) != path:
+        elif (first := entries.setdefault(folded(_case_name(path)), path)) != path:
             raise InputError(
                 f"Folder {folder} has case {_case_name(path)} twice, as {first.name} and "
                 f"{path.name}. Remove one, or choose in a manifest."
             )
     # What shares a case's name is part of it, as a .raw is of its .mhd.
-    if unknown := [name for name in unknown if not _belongs(name.casefold(), entries)]:
+    if unknown := [name for name in unknown if not _belongs(folded(name), entries)]:
         notes.append(f"Skipped among the files of {owner}, as no known format: {listing(unknown)}.")
     return entries
 

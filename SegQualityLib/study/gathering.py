@@ -101,6 +101,9 @@ class Gathered:
         for index, method in enumerate(scores.methods):
             tell(f"Counted as missed, as {method} gave a bad file", scores.unreadable[index])
             tell(f"Counted as missed, as {method} gave no file", scores.undelivered[index])
+        if self.failures:
+            first = self.failures[0]["message"]
+            notes.append(f"The rows of results.csv give each error's cause. The first: {first}")
         where = defaultdict(list)
         for row in self.case_notes:
             method = f" by {row['method']}" if len(scores.methods) > 1 else ""

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..exceptions import InputError
-from .cohort import Case, Cohort, listing
+from .cohort import Case, Cohort, folded, listing
 
 REQUIRED = ("case", "reference", "candidate")
 LONE_METHOD = "candidate"
@@ -22,8 +22,8 @@ Lines = dict[int, dict[str, str]]
 def cohort_from_manifest(path: Path) -> Cohort:
     headings, lines = _read_lines(path)
     remarks = {n: line for n, line in lines.items() if not line["reference"] + line["candidate"]}
-    with_files = {line["case"].casefold() for n, line in lines.items() if n not in remarks}
-    skipped = [n for n, line in remarks.items() if line["case"].casefold() not in with_files]
+    with_files = {folded(line["case"]) for n, line in lines.items() if n not in remarks}
+    skipped = [n for n, line in remarks.items() if folded(line["case"]) not in with_files]
 
     methods: dict[str, str] = {}
     by_case: dict[str, Lines] = {}
@@ -33,14 +33,15 @@ def cohort_from_manifest(path: Path) -> Cohort:
         for heading in ("case", "method"):
             if not line.setdefault(heading, LONE_METHOD):
                 raise InputError(f"Manifest {path}, line {number}, has no {heading}. Fill it in.")
-        line["method"] = methods.setdefault(line["method"].casefold(), line["method"])
-        by_case.setdefault(line["case"].casefold(), {})[number] = line
+        line["method"] = methods.setdefault(folded(line["method"]), line["method"])
+        by_case.setdefault(folded(line["case"]), {})[number] = line
     if not by_case:
         raise InputError(f"Manifest {path} lists no files. Add a row for each case and method.")
 
     others = tuple(heading for heading in headings if heading not in (*REQUIRED, "method"))
     names = tuple(methods.values())
     cases = tuple(_case(path, group, names, others) for group in by_case.values())
+    _check_not_split(path, cases)
     note = f"Lines of the manifest that name no file were skipped: {listing(map(str, skipped))}."
     return Cohort(cases, names, (note,) if skipped else (), others)
 
@@ -69,6 +70,19 @@ def _case(path: Path, lines: Lines, methods: tuple[str, ...], others: tuple[str,
     )
 
 
+def _check_not_split(path: Path, cases: tuple[Case, ...]) -> None:
+    """One case under two names would count as missed by each method under the other's name."""
+    first_with: dict[Path, Case] = {}
+    for case in cases:
+        first = first_with.setdefault(case.reference, case)
+        ours, theirs = ({m for m, file in c.candidates.items() if file} for c in (first, case))
+        if ours and theirs and not ours & theirs:
+            raise InputError(
+                f"Manifest {path} gives cases {first.name} and {case.name} one reference but no "
+                "method in common. Give all of a case's rows the same name."
+            )
+
+
 def _agreed(cells: Iterable[str]) -> str:
     values = set(cells) - {""}
     return values.pop() if len(values) == 1 else ""
@@ -85,7 +99,7 @@ def _in_any_case(path: Path) -> Path:
         return path
     parent = _in_any_case(path.parent)
     try:
-        alike = [entry for entry in parent.iterdir() if entry.name.lower() == path.name.lower()]
+        alike = [entry for entry in parent.iterdir() if folded(entry.name) == folded(path.name)]
     except OSError:
         alike = []
     return alike[0] if len(alike) == 1 else parent / path.name

@@ -13,8 +13,11 @@ from pathlib import Path
 from ..comparison import compare_segmentations
 from ..exceptions import InputError
 from ..files import load
+from ..options import Options
+from ..pairing import CannotPair, name_key, pair_segments
+from ..pairing.names import find
 from ..results import Result
-from ..shapes.segmentation import Segmentation, Source
+from ..shapes.segmentation import Segment, Segmentation, Source
 from ..workers import Workers, running
 from .fingerprints import content_digest, files_named_by
 from .records import Plan, Record, Task
@@ -32,7 +35,7 @@ def measure_task(task: Task) -> dict[str, Record]:
         candidate = replace(reference, source=Source("no file"), segments=(), notes=())
         if delivered:
             candidate = load(path, "candidate", plan.options, workers)
-        result = compare_as_planned(reference, candidate, plan, workers)
+        result = _compare(reference, candidate, plan, workers)
         read = {file for source in result.sources.values() for file in source.files}
         files |= {
             str(f.absolute()): _digest_as_read(f, started) for f in read if str(f) not in files
@@ -56,6 +59,8 @@ def measure_task(task: Task) -> dict[str, Record]:
         try:
             return measure(path)
         except Exception as error:
+            if isinstance(error, CannotPair) and not _pairs_with_itself(reference, plan.options):
+                return Record("bad reference", message=str(error))
             return without_candidate().as_bad_candidate(_explained(error, "Candidate", path))
 
     try:
@@ -67,14 +72,41 @@ def measure_task(task: Task) -> dict[str, Record]:
         return {method: measure_or_explain(path) for method, path in task.candidates.items()}
 
 
-def compare_as_planned(
+def _compare(
     reference: Segmentation, candidate: Segmentation, plan: Plan, workers: Workers
 ) -> Result:
+    compare = compare_segmentations
     if plan.slices:
-        from ..slicing import compare_segmentation_slices
+        from ..slicing import compare_segmentation_slices as compare  # type: ignore[assignment]
+    try:
+        return compare(reference, candidate, plan.options, workers)
+    except InputError:
+        # For one pair, a name that neither has is a slip; in a cohort, not all have every organ.
+        if not (lacking := _lacking(reference, candidate, plan.options)):
+            raise
+    segments = (*reference.segments, *(Segment(name, None, named=True) for name in lacking))
+    notes = (*reference.notes, f"Neither input has {', '.join(lacking)}, which an option names.")
+    reference = replace(reference, segments=segments, notes=notes)
+    return compare(reference, candidate, plan.options, workers)
 
-        return compare_segmentation_slices(reference, candidate, plan.options, workers)
-    return compare_segmentations(reference, candidate, plan.options, workers)
+
+def _lacking(reference: Segmentation, candidate: Segmentation, options: Options) -> list[str]:
+    """The names in `segments` and `groups` that named inputs do not have."""
+    if not all(segment.named for segment in reference.segments):
+        return []
+    groups = options.groups or {}
+    words = [word for word in options.segments or () if name_key(word) not in map(name_key, groups)]
+    words += [word for members in groups.values() for word in members]
+    return [w for w in dict.fromkeys(words) if not find(w, reference.segments, candidate.segments)]
+
+
+def _pairs_with_itself(reference: Segmentation, options: Options) -> bool:
+    """If not, as when it uses a name twice, no candidate is to blame."""
+    try:
+        pair_segments(reference, reference, options)
+    except InputError as error:
+        return not isinstance(error, CannotPair)
+    return True
 
 
 def _explained(error: Exception, role: str, path: Path | None) -> str:

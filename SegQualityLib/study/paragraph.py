@@ -8,13 +8,20 @@ from typing import Any
 from ..columns import Column
 from ..options import Options
 from ..version import VERSION
-from .cohort import counted
+from .cohort import counted, listing
 from .fingerprints import versions
 from .gathering import Gathered
 from .scores import Scores
 from .summaries import CONFIDENCE, RESAMPLES, SEED
 
 _IN_PROSE = ("metrics", "percentiles", "surface", "smoothing", "convention", "threads")
+_UNION = "|R \N{UNION} S|"
+_FORMULAS = {
+    "q": f"the Jaccard index, |R ∩ S| / {_UNION}",
+    "q_plus": f"|S \\ R| / {_UNION}",
+    "q_minus": f"|R \\ S| / {_UNION}",
+    "dice": "2 |R ∩ S| / (|R| + |S|)",
+}
 
 
 def methods_paragraph(gathered: Gathered, by: Column | None) -> str:
@@ -49,7 +56,7 @@ def _geometry(options: Options, sliced: bool) -> Iterator[str]:
     convention = getattr(options, "convention", "surface")
     if convention != "surface":
         tool = {"medpy": "MedPy", "monai": "MONAI", "deepmind": "DeepMind's surface-distance"}
-        yield f"Distances followed the boundary samples, weights and reductions of {tool[convention]}."
+        yield f"Distances followed the boundary samples and reductions of {tool[convention]}."
         return
     boundary = "contours" if sliced else "surfaces"
     if options.surface == "voxels":
@@ -58,14 +65,14 @@ def _geometry(options: Options, sliced: bool) -> Iterator[str]:
 
 
 def _definitions(scores: Scores, by: Column | None) -> Iterator[str]:
-    """From the columns' own descriptions, so that they cannot drift from what was computed."""
+    """Beyond the four ratios, the columns' own descriptions follow whatever was measured."""
     told = [
-        f"{measure.title}, {_as_clause(measure.meaning)}"
+        f"{measure.title} ({_FORMULAS.get(measure.name) or _as_clause(measure.meaning)})"
         for measure in scores.measures.values()
         if measure.main or measure == by or measure.name.startswith("surface_dice")
     ]
     if told:
-        yield f"For each structure we report: {'; '.join(told)}."
+        yield f"For each structure, with reference R and candidate S, we report {', '.join(told)}."
 
 
 def _as_clause(sentence: str) -> str:
@@ -88,7 +95,7 @@ def _other_settings(options: Options) -> Iterator[str]:
 
 def _in_words(value: Any) -> str:
     if isinstance(value, dict):
-        return ", ".join(f"{key}: {_in_words(item)}" for key, item in value.items())
+        return listing((f"{key}: {_in_words(item)}" for key, item in value.items()), 25)
     if isinstance(value, list):
         return ", ".join(map(_in_words, value))
     return f"{value:g}" if isinstance(value, float) else str(value)

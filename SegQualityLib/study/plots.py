@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..columns import Column
-from .scores import ABSENT, MISSED, OK, SPURIOUS, Scores
+from .scores import ABSENT, OK, Scores
 
-WIDTH = 560
+WIDTH = 440
 STRIP_HEIGHT = 22
 NAMED_DOTS = 5
 """This many of each strip's worst dots show their case's name under the pointer."""
@@ -23,8 +23,6 @@ class Strip:
     """An SVG path, which is a tenth the size of as many circles."""
     named: list[tuple[float, float, str, float]]
     """The x, y, case and value of the worst."""
-    missed: int
-    spurious: int
 
 
 @dataclass(frozen=True)
@@ -39,7 +37,7 @@ class Plot:
 
 
 def plot_of(scores: Scores, measure: Column) -> Plot:
-    """Every finite value is a dot; what has none is counted beside the strip."""
+    """Every finite value is a dot."""
     finite = [values[np.isfinite(values)] for values in (s.of(measure) for s in scores.segments)]
     plot = Plot(_ticks(np.concatenate([[0.0], *finite])), {})
     for segment in scores.segments:
@@ -55,8 +53,6 @@ def plot_of(scores: Scores, measure: Column) -> Plot:
                 index,
                 "".join(f"M{x:g} {y:g}h0" for x, y in zip(xs, ys, strict=True)),
                 [(xs[n], ys[n], scores.cases[cases[n]], values[cases[n]]) for n in worst],
-                int((status == MISSED).sum()),
-                int((status == SPURIOUS).sum()),
             )
     return plot
 

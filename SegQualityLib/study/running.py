@@ -16,7 +16,7 @@ from ..options.fields import listed
 from ..options.measuring import ANNOTATED_SLICES
 from ..options.slices import SliceOptions
 from ..workers import Progress, running
-from .cohort import Cohort
+from .cohort import Cohort, listing
 from .finished import Study
 from .folders import cohort_from_folders
 from .manifest import cohort_from_manifest
@@ -77,7 +77,7 @@ def run_study(
             ranking_measure(record.segment_rows.columns, by)
 
     with (
-        running(plan.options.threads, progress, cancel) as workers,
+        running(1, progress, cancel) as workers,
         hired_crew(executor, scheduler, plan.options.threads, workers) as crew,
     ):
         measure_missing(cohort, plan, store, crew, check_measure)
@@ -115,6 +115,7 @@ def _plan(keywords: dict[str, Any], slices: bool | None, errors: bool) -> Plan:
 def _cohort(references: Any, candidates: Any, manifest: PathLike | None, output: Path) -> Cohort:
     if manifest is not None and references is None and not candidates:
         cohort = cohort_from_manifest(_absolute(manifest))
+        _check_found(cohort)
     elif manifest is None and references is not None and candidates:
         if isinstance(candidates, Mapping):
             methods: Any = {str(name): _absolute(path) for name, path in candidates.items()}
@@ -129,3 +130,15 @@ def _cohort(references: Any, candidates: Any, manifest: PathLike | None, output:
     if inside := next((path for path in cohort.files() if output.is_relative_to(path)), None):
         raise InputError(f"Output {output} lies in the input {inside}. Choose another folder.")
     return cohort
+
+
+def _check_found(cohort: Cohort) -> None:
+    """Some files may be missing; if all are, the paths are wrong."""
+    references = [case.reference for case in cohort.cases]
+    candidates = [path for case in cohort.cases for path in case.candidates.values() if path]
+    for role, paths in (("references", references), ("candidates", candidates)):
+        if not any(map(os.path.lexists, paths)):
+            raise InputError(
+                f"None of the manifest's {role} exists ({listing(map(str, paths), 1) or 'none'}). "
+                "Give paths that are absolute, or start from the manifest's own folder."
+            )

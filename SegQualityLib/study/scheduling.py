@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import queue
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
@@ -30,21 +30,24 @@ _CRASH = (
 
 @dataclass(frozen=True)
 class Crew:
-    """An executor, whose jobs hand their work to children, and the run's progress."""
+    """Executors, whose jobs hand their work to children, and the run's progress."""
 
-    executor: Executor
+    local: Executor
+    cores: int
+    given: Executor | None
     children: Children
     workers: Workers
-    cores: int | None
-    """Of this computer, where the executor is our own."""
 
-    def as_finished(self, jobs: Mapping[Key, Callable[..., Any]]) -> Iterator[tuple[Key, Any]]:
-        """Call each job with the children. A value is forgotten once it has been yielded."""
+    def as_finished(
+        self, executor: Executor, jobs: Mapping[Key, Callable[[Children], Any]]
+    ) -> Generator[tuple[Key, Any], None, None]:
+        """Each job's value, which is forgotten once it has been yielded."""
         finished: queue.SimpleQueue[Future[Any]] = queue.SimpleQueue()
         waiting: dict[Future[Any], Key] = {}
         try:
             for key, job in jobs.items():
-                future = self.executor.submit(partial(job, self.children))
+                with _blaming_the_executor():
+                    future = executor.submit(partial(job, self.children))
                 waiting[future] = key
                 future.add_done_callback(finished.put)
             while waiting:
@@ -53,15 +56,18 @@ class Crew:
                     future = finished.get(timeout=0.1)
                 except queue.Empty:
                     continue
-                yield waiting.pop(future), _value_of(future)
+                with _blaming_the_executor():
+                    value = future.result()
+                yield waiting.pop(future), value
         finally:
             for future in waiting:
                 future.cancel()
 
 
-def _value_of(future: Future[Any]) -> Any:
+@contextmanager
+def _blaming_the_executor() -> Iterator[None]:
     try:
-        return future.result()
+        yield
     except InputError:
         raise
     except Exception as error:  # No fault of a method's, so it must not become a row.
@@ -77,15 +83,12 @@ def hired_crew(
 ) -> Iterator[Crew]:
     """Leaving the block ends the children, and leaves a given executor as it was."""
     with ExitStack() as stack:
-        cores = None
         if scheduler is not None:
             executor = stack.enter_context(_dask_client(scheduler)).get_executor(pure=False)
-        elif executor is None:
-            cores = threads or available_cores()
-            executor = ThreadPoolExecutor(cores, "segquality-study")
-            stack.callback(executor.shutdown, cancel_futures=True)
-        assert executor is not None
-        yield Crew(executor, stack.enter_context(closing(Children())), workers, cores)
+        cores = threads or available_cores()
+        local = ThreadPoolExecutor(cores, "segquality-study")
+        stack.callback(local.shutdown, cancel_futures=True)
+        yield Crew(local, cores, executor, stack.enter_context(closing(Children())), workers)
 
 
 def _dask_client(address: str) -> Any:
@@ -113,7 +116,7 @@ def measure_missing(
             missing[index] = left
     if not missing:
         return
-    threads = max(crew.cores // len(missing), 1) if crew.cores else plan.options.threads or 1
+    threads = (plan.options.threads if crew.given else crew.cores // len(missing)) or 1
     plan = replace(plan, options=replace(plan.options, threads=threads))
     jobs = {
         index: partial(_measure_surviving, Task(plan, cohort.cases[index].reference, candidates))
@@ -130,7 +133,7 @@ def measure_missing(
         crew.workers.report(MEASURING_SHARE * (total - left) / total, step)
 
     report(0)
-    with closing(crew.as_finished(jobs)) as finished:  # type: ignore[type-var]
+    with closing(crew.as_finished(crew.given or crew.local, jobs)) as finished:
         for measured, (index, records) in enumerate(finished, 1):
             for method, record in records.items():
                 store.save(cohort.cases[index], method, record)

@@ -43,7 +43,7 @@ class SegmentScores:
     @property
     def in_reference(self) -> np.ndarray:
         """By case."""
-        return (self.status <= MISSED).any(axis=0)
+        return self.status.min(axis=0) <= MISSED
 
 
 class Scores:

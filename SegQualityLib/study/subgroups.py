@@ -7,31 +7,31 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..exceptions import InputError
-from .cohort import Case, Cohort, natural_order
+from .cohort import Case, Cohort, folded, natural_order
 
 Groups = dict[tuple[str, str], np.ndarray]
 """Which cases belong, by heading and value."""
 
 
 def groups_of(cohort: Cohort, wanted: Sequence[str]) -> Groups:
-    headings = {heading.casefold(): heading for heading in cohort.headings}
+    headings = {folded(heading): heading for heading in cohort.headings}
     groups = {}
     for name in wanted:
-        if name.casefold() not in headings:
+        if folded(name) not in headings:
             remedy = ", ".join(cohort.headings) or "a manifest with such a column"
             raise InputError(f"Subgroup {name} is no column of a manifest. Use {remedy}.")
-        heading = headings[name.casefold()]
+        heading = headings[folded(name)]
         values = [_value(case, heading) for case in cohort.cases]
-        folded = np.array([value.casefold() for value in values])
-        spellings = {value.casefold(): value for value in reversed(values)}
+        keys = np.array([folded(value) for value in values])
+        spellings = {folded(value): value for value in reversed(values)}
         for value in sorted(spellings.values(), key=natural_order):
-            groups[heading, value] = folded == value.casefold()
+            groups[heading, value] = keys == folded(value)
     return groups
 
 
 def _value(case: Case, heading: str) -> str:
     values = [details[heading] for details in case.details.values() if details[heading]]
-    if len({value.casefold() for value in values}) > 1:
+    if len({folded(value) for value in values}) > 1:
         raise InputError(
             f"Subgroup {heading} has several values for case {case.name}: {', '.join(values)}. "
             "Give all of a case's rows the same."

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import stats
 
 from ..columns import Column, Row
-from .scores import MISSED, STATUSES, Scores
+from .scores import ABSENT, MISSED, SPURIOUS, STATUSES, Scores
 from .subgroups import Groups
 
 RESAMPLES = 1000
@@ -76,8 +76,11 @@ def summarise(scores: Scores, chosen: np.ndarray, check: Callable[[], object]) -
                 "error": scores.unreadable[index, cases].sum(),
                 "excluded": (chosen & ~scores.kept).sum(),
             }
+            # Where another method is marked down for a spurious structure, failing is no escape.
+            forfeit = (scores.failed[index] & (segment.status == SPURIOUS).any(axis=0))[cases]
+            forfeit &= status == ABSENT
             for measure in scores.measures.values():
-                values = segment.of(measure)[index, cases]
+                values = np.where(forfeit, _worst(measure), segment.of(measure)[index, cases])
                 yield {**heading, "measure": measure.name, **_describe(values, status, measure)}
 
 
@@ -87,10 +90,14 @@ def by_group(scores: Scores, groups: Groups, check: Callable[[], object]) -> Ite
             yield {"subgroup": heading, "value": value, **row}
 
 
+def _worst(measure: Column) -> float:
+    """Every measure of which more is better is a share or a count."""
+    return 0.0 if measure.better == "higher" else np.inf
+
+
 def _describe(values: np.ndarray, status: np.ndarray, measure: Column) -> Row:
     finite = values[np.isfinite(values)]
-    worst = 0.0 if measure.better == "higher" else np.inf
-    values = np.where((status == MISSED) & np.isnan(values), worst, values)
+    values = np.where((status == MISSED) & np.isnan(values), _worst(measure), values)
     ordered = np.minimum(values[~np.isnan(values)], _FAR)
     return {
         "in_mean": len(finite),

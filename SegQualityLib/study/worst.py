@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ..columns import Column
 from .gathering import Gathered
-from .processes import Crashed
+from .processes import Children, Crashed
 from .records import Task
 from .scheduling import Crew
 from .scores import ABSENT, OK, STATUSES, Scores, SegmentScores
@@ -33,27 +34,27 @@ def worst_cases(gathered: Gathered, by: Column, crew: Crew) -> list[WorstCase]:
     scores = gathered.scores
     plan = replace(gathered.plan, options=replace(gathered.plan.options, threads=1))
 
-    def describe(choice: tuple[int, int, SegmentScores]) -> WorstCase:
-        at, segment = choice[:2], choice[2]
+    def describe(at: tuple[int, int], segment: SegmentScores, children: Children) -> WorstCase:
         method, case = scores.methods[at[0]], gathered.cohort.cases[at[1]]
         task = Task(plan, case.reference, {method: case.candidates[method]})
         status = STATUSES[segment.status[at]]
         try:
             name = segment.row_names.get(at, segment.name)
-            picture = crew.children.call("draw", task, name)
+            picture = children.call("draw", task, name)
         except Crashed:
             picture = None
         values = {name: float(array[at]) for name, array in segment.values.items()}
         return WorstCase(case.name, method, segment.name, status, values, picture)
 
-    return crew.workers.map(describe, _choices(scores, by))
+    jobs = {n: partial(describe, *choice) for n, choice in enumerate(_choices(scores, by))}
+    described = dict(crew.as_finished(crew.local, jobs))
+    return [described[n] for n in jobs]
 
 
-def _choices(scores: Scores, by: Column) -> Iterator[tuple[int, int, SegmentScores]]:
+def _choices(scores: Scores, by: Column) -> Iterator[tuple[tuple[int, int], SegmentScores]]:
     """The method, case and segment of the lowest scores, each in another case.
 
-    Misses are listed elsewhere and show no more than the reference, so they come only where a
-    method has too few other cases.
+    Misses tie for the lowest score, so one of them stands for all, ahead of the structures found.
     """
     segments = scores.segments
     if not segments:
@@ -63,9 +64,10 @@ def _choices(scores: Scores, by: Column) -> Iterator[tuple[int, int, SegmentScor
     for method in range(len(scores.methods)):
         present = (status[:, method] != ABSENT) & ~scores.failed[method]
         order = np.lexsort((merit[:, method][present], status[:, method][present] != OK))
+        first_miss = order[status[:, method][present][order] != OK][:1]
         chosen: dict[int, SegmentScores] = {}
-        for segment, case in np.argwhere(present)[order].tolist():
+        for segment, case in np.argwhere(present)[[*first_miss, *order]].tolist():
             chosen.setdefault(case, segments[segment])
             if len(chosen) == PER_METHOD:
                 break
-        yield from ((method, case, segment) for case, segment in chosen.items())
+        yield from (((method, case), segment) for case, segment in chosen.items())

@@ -19,6 +19,15 @@ def write_boxes(path, shift=0, labels=(1, 2)):
     sitk.WriteImage(sitk.GetImageFromArray(array), path)
 
 
+def write_named_boxes(path, *names):
+    write_boxes(path, labels=range(1, len(names) + 1))
+    image = sitk.ReadImage(path)
+    for index, name in enumerate(names):
+        for key, value in {"ID": index, "Name": name, "LabelValue": index + 1, "Layer": 0}.items():
+            image.SetMetaData(f"Segment{index}_{key}", str(value))
+    sitk.WriteImage(image, path)
+
+
 def write_cohort(folder, cases=3):
     """The arguments of `run_study`, for the methods `near` and `far`."""
     for case in range(cases):

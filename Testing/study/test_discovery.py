@@ -22,6 +22,7 @@ AS_SAVED = {
     "capitals": CLEAN.replace("case,method,reference", "Case,METHOD,Reference"),
     "capitals in paths": CLEAN.replace("truth/a.nrrd", "Truth/A.NRRD", 1),
     "capitals in a method": CLEAN.replace("02,unet", "02,UNet"),
+    "full-width letters": CLEAN.replace("02,unet", "02,\N{FULLWIDTH LATIN SMALL LETTER U}net"),
     "blank rows": CLEAN.replace("\n", "\n\n,,,,\n"),
     "title": "Liver study, by case,,,\n\n" + CLEAN,
     "spaces": CLEAN.replace(",", " , "),
@@ -77,6 +78,7 @@ def test_a_remark_under_the_table_is_skipped_aloud(tmp_path):
         (CLEAN + "03,atlas,,other.nrrd,Oslo", "has no references"),
         (CLEAN + ",atlas,truth/c.nrrd,other.nrrd,Oslo", "line 5, has no case"),
         (CLEAN + "03,atlas,c,1.nrrd,d,1.nrrd,Oslo", "line 5, has more cells"),
+        (CLEAN.replace("01,atlas", "01b,atlas"), "cases 01 and 01b one reference"),
         (CLEAN.replace("site", "Case"), "two columns of one name"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
     ],
@@ -87,7 +89,7 @@ def test_an_ambiguous_manifest_is_refused_with_its_cause(tmp_path, text, complai
 
 
 def test_a_subgroup_is_a_column_with_one_value_for_each_case(tmp_path):
-    with pytest.raises(InputError, match="Subgroup age is no column of a manifest. Use site"):
+    with pytest.raises(InputError, match=r"Subgroup age is no column .* Use site"):
         groups_of(from_text(tmp_path, CLEAN), ["age"])
     with pytest.raises(InputError, match="several values for case 01"):
         groups_of(from_text(tmp_path, CLEAN.replace("Zürich", "Bern", 1)), ["site"])
@@ -111,6 +113,12 @@ def test_cases_pair_by_name_whatever_the_extension_and_strays_are_reported(tmp_p
         "Skipped among the files of the references, as no known format: notes.docx.",
         "Not measured, for want of a reference: 1 file of net (p9.nii).",
     )
+
+
+def test_an_accent_pairs_however_it_is_stored(tmp_path):
+    touch(tmp_path, "truth/Zo\u00eb.nii", "net/Zoe\u0308.nii")
+    cohort = cohort_from_folders(tmp_path / "truth", [tmp_path / "net"], tmp_path / "out")
+    assert cohort.cases[0].candidates["net"].exists()
 
 
 def test_folders_of_one_name_are_told_apart_by_their_parents(tmp_path):

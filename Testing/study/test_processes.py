@@ -23,7 +23,7 @@ ROOT = Path(sq.__file__).parents[1]
 ABORTING_READER = """
 import os, sys
 fatal = (os.path.join("truth", "c0.nrrd"), os.path.join("far", "c1.nrrd"))
-sys.addaudithook(lambda event, args: event == "open" and str(args[0]).endswith(fatal) and os.abort())
+sys.addaudithook(lambda event, of: event == "open" and str(of[0]).endswith(fatal) and os.abort())
 """
 
 

@@ -18,6 +18,7 @@ from Testing.study.cohorts_for_tests import (
     outputs_of,
     write_boxes,
     write_cohort,
+    write_named_boxes,
 )
 
 
@@ -93,6 +94,25 @@ def test_a_segment_that_one_case_lacks_is_no_failure(tmp_path):
     assert (counts, study.failed) == ({"near": (1, 0, 1), "far": (1, 1, 0)}, 0)
 
 
+def test_a_name_that_one_case_lacks_is_no_failure(tmp_path):
+    for folder in ("truth", "net"):
+        write_named_boxes(tmp_path / folder / "a.seg.nrrd", "liver", "spleen")
+        write_named_boxes(tmp_path / folder / "b.seg.nrrd", "liver")
+    options = {"groups": {"organs": ["liver", "spleen"]}, "segments": ["spleen", "organs"]}
+    study = run_study(tmp_path / "truth", tmp_path / "net", tmp_path / "out", **options)
+    assert [row["status"] for row in study.rows] == ["ok", "ok", "absent", "ok"]
+    assert study.notes[0] == "b: Neither input has spleen, which an option names."
+
+
+@pytest.mark.parametrize(("culprit", "counts"), [("truth", (0, 1)), ("net", (1, 0))])
+def test_a_name_used_twice_is_blamed_on_its_own_side(tmp_path, culprit, counts):
+    for name in ("truth/a", "truth/b", "net/a", "net/b"):
+        second = "liver" if name == f"{culprit}/b" else "spleen"
+        write_named_boxes(tmp_path / f"{name}.seg.nrrd", "liver", second)
+    row = run_study(tmp_path / "truth", tmp_path / "net", tmp_path / "out").summary[0]
+    assert (row["missed"], row["excluded"]) == counts
+
+
 def test_only_changed_files_and_settings_are_measured_again(tmp_path, measured):
     arguments = write_cohort(tmp_path, 2)
 
@@ -148,6 +168,17 @@ def test_a_file_that_an_option_names_counts_as_input(tmp_path):
         assert run_study(*arguments, label_names=str(names)).rows[0]["segment"] == organ
 
 
+def test_the_region_within_counts_as_input_as_a_file_and_as_an_image(tmp_path):
+    arguments, region = write_cohort(tmp_path, 1), tmp_path / "region.mhd"
+    for as_option in (str, sitk.ReadImage):
+        for shift, q in [(0, 5 / 8), (4, 4 / 7)]:
+            write_boxes(region, shift)
+            study = run_study(*arguments, within=as_option(region), metrics="overlap")
+            assert rows_of(study, "c0", "far")[0]["q"] == q
+    with pytest.raises(sq.InputError, match="given within as an object"):
+        _ = study.options
+
+
 def test_a_cancelled_study_goes_on_to_the_files_of_an_unbroken_one(tmp_path, measured):
     truth, methods, out = write_cohort(tmp_path, 4)
     cancel = threading.Event()
@@ -191,7 +222,7 @@ def test_an_earlier_runs_ranking_goes_but_a_strangers_file_is_never_replaced(tmp
     run_study(truth, methods[0], out)
     assert not (out / "ranking.csv").exists()
     (out / "ranking.csv").write_text("mine")
-    with pytest.raises(sq.InputError, match="ranking.csv that no study wrote"):
+    with pytest.raises(sq.InputError, match=r"ranking\.csv that no study wrote"):
         run_study(truth, methods, out)
     assert (out / "ranking.csv").read_text() == "mine"
 
@@ -206,6 +237,13 @@ def test_a_manifests_columns_are_carried_along_as_text_and_make_subgroups(tmp_pa
     assert "\n'=c0," in (tmp_path / "out/results.csv").read_text()
     means = {row["value"]: row["mean"] for row in study.subgroups if row["measure"] == "q"}
     assert means == pytest.approx({"A": 0.8, "B": 7 / 9})
+
+
+def test_a_manifest_whose_paths_all_lead_nowhere_is_refused(tmp_path):
+    write_cohort(tmp_path, 1)
+    (tmp_path / "m.csv").write_text("case,reference,candidate\nc0,truth/c0.nrrd,D:\\c0.nrrd")
+    with pytest.raises(sq.InputError, match="None of the manifest's candidates exists"):
+        run_study(manifest=tmp_path / "m.csv", output=tmp_path / "out")
 
 
 def test_a_study_that_moves_with_its_inputs_still_finds_them(tmp_path):

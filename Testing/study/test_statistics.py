@@ -63,6 +63,11 @@ def test_bad_candidates_are_missed_and_a_bad_reference_removes_the_case_for_all(
     assert [summary["b", "liver", "q"][name] for name in counts] == [2, 0, 0, 1, 0.6]
 
 
+def test_failing_is_no_escape_from_a_case_in_which_others_are_spurious():
+    summary = summary_of(scores_of(a=[0.8, record("undelivered")], b=[0.8, SPURIOUS]))
+    assert summary["a", "liver", "q"]["mean"] == summary["b", "liver", "q"]["mean"] == 0.4
+
+
 def test_a_segment_is_pooled_whatever_its_spelling_and_absent_where_it_has_no_row():
     cases = [record(Liver=0.5), record(liver=0.7), record(spleen=SPURIOUS)]
     row = summary_of(scores_of(a=cases))["a", "Liver", "q"]
