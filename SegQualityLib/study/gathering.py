@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -50,7 +51,10 @@ class Gathered:
         if record.is_error:
             self.failures.append(heading | {"message": _message(case, method, record)})
         else:
-            notes = (_without_folders(note, case, method) for note in record.notes)
+            # Without the file's name, a note that many cases have is told once.
+            paths = filter(None, (case.reference, case.candidates[method]))
+            named = "|".join(re.escape(f" {path}:") for path in paths)
+            notes = (_without_folders(re.sub(named, ":", n), case, method) for n in record.notes)
             self.case_notes += [heading | {"note": note} for note in notes]
         for name, table in record.tables.items():
             self._columns[name] |= {column.name: column for column in table.columns}

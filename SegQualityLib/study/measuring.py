@@ -40,7 +40,7 @@ def measure_task(task: Task) -> dict[str, Record]:
         files |= {
             str(f.absolute()): _digest_as_read(f, started) for f in read if str(f) not in files
         }
-        tables = {"rows": result.rows, **result.tables}
+        tables = {"rows": result.rows, **result.further_tables()}
         if plan.errors:
             tables["errors"] = result.errors
         record = Record(

@@ -14,7 +14,7 @@ from .gathering import Gathered
 from .scores import Scores
 from .summaries import CONFIDENCE, RESAMPLES, SEED
 
-_IN_PROSE = ("metrics", "percentiles", "surface", "smoothing", "convention", "threads")
+_IN_PROSE = ("metrics", "percentiles", "surface", "smoothing", "convention", "threads", "alpha")
 _UNION = "|R \N{UNION} S|"
 _FORMULAS = {
     "q": f"the Jaccard index, |R ∩ S| / {_UNION}",
@@ -32,7 +32,9 @@ def methods_paragraph(gathered: Gathered, by: Column | None) -> str:
         f"were compared with the reference {manner} in {counted(int(scores.kept.sum()), 'case')}, "
         f"using SegQuality {VERSION}.",
         *_geometry(options, gathered.sliced),
+        *_lesions(options),
         *_definitions(scores, by),
+        *(_pooling_of_slices(options) if gathered.sliced else ()),
         *_other_settings(options),
         *_failures(scores),
         *_statistics(scores, by),
@@ -53,8 +55,7 @@ def _geometry(options: Options, sliced: bool) -> Iterator[str]:
         yield f"Nothing was resampled, and the {sizes} of label maps followed the {edges}."
     if "distance" not in options.metrics:
         return
-    convention = getattr(options, "convention", "surface")
-    if convention != "surface":
+    if (convention := options.convention) != "surface" and not sliced:
         tool = {"medpy": "MedPy", "monai": "MONAI", "deepmind": "DeepMind's surface-distance"}
         yield f"Distances followed the boundary samples and reductions of {tool[convention]}."
         return
@@ -64,19 +65,40 @@ def _geometry(options: Options, sliced: bool) -> Iterator[str]:
     yield f"Distances were measured between the {boundary} and weighted by {weight}."
 
 
+def _lesions(options: Options) -> Iterator[str]:
+    if "lesions" in options.metrics:
+        parts = f"{options.connectivity}-connected components"
+        yield (
+            f"Lesions were the {'given instance labels' if options.instances else parts}, matched "
+            f"one to one for the best total Q above {options.lesion_threshold:g}."
+        )
+
+
 def _definitions(scores: Scores, by: Column | None) -> Iterator[str]:
     """Beyond the four ratios, the columns' own descriptions follow whatever was measured."""
     told = [
         f"{measure.title} ({_FORMULAS.get(measure.name) or _as_clause(measure.meaning)})"
         for measure in scores.measures.values()
-        if measure.main or measure == by or measure.name.startswith("surface_dice")
+        if measure == by
+        or (measure.main and measure.kind is float)
+        or measure.name.startswith("surface_dice")
     ]
     if told:
         yield f"For each structure, with reference R and candidate S, we report {', '.join(told)}."
 
 
-def _as_clause(sentence: str) -> str:
-    first, space, rest = sentence.rstrip(".").partition(" ")
+def _pooling_of_slices(options: Options) -> Iterator[str]:
+    yield "A structure's overlap came from the areas of all its slices together."
+    if "distance" in options.metrics:
+        yield (
+            "Its distances were averaged over the slices that both segmentations had, and its "
+            "percentages over all slices, each capped at 100 and counting 100 where only one "
+            f"segmentation had the structure; alpha was {options.alpha:g}."
+        )
+
+
+def _as_clause(meaning: str) -> str:
+    first, space, rest = meaning.split(". ")[0].rstrip(".").partition(" ")
     return (first.lower() if first[1:].islower() or first == "A" else first) + space + rest
 
 

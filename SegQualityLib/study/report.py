@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +35,8 @@ def write_report(
 ) -> None:
     """`by` is the measure that ranks; None if no case could be measured."""
     scores = gathered.scores
+    measures = list(map(_titled, scores.measures.values()))
+    by = by and _titled(by)
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -45,8 +48,8 @@ def write_report(
     page = environment.get_template("report.html.jinja").stream(
         scores=scores,
         segments=[segment.name for segment in scores.segments],
-        measures=list(scores.measures.values()),
-        headline=[m for m in scores.measures.values() if m.main or m == by],
+        measures=measures,
+        headline=[m for m in measures if m.main or m == by],
         by=by,
         summary=_indexed(tables["summary"], "segment", "method", "measure"),
         subgroups=_by_subgroup(tables.get("subgroups", [])),
@@ -65,6 +68,12 @@ def write_report(
         scratch.open("w", encoding="utf-8", errors="backslashreplace") as file,
     ):
         file.writelines(page)
+
+
+def _titled(measure: Column) -> Column:
+    """A count's short title, such as Missed, would clash with the report's own counts."""
+    spelt_out = measure.name.replace("_", " ").capitalize()
+    return replace(measure, title=spelt_out) if measure.kind is int else measure
 
 
 def _indexed(rows: list[Row], *names: str) -> dict[tuple[str, ...], Row]:
@@ -92,6 +101,8 @@ def _misses(scores: Scores) -> list[tuple[str, str, str, str]]:
 def _figure(value: float, measure: Column) -> str:
     if not math.isfinite(value):
         return "∞" if value > 0 else "\N{EN DASH}"
+    if measure.kind is int:
+        return f"{round(value, 1):g}"
     if 0 < abs(value) < 0.1 and measure.unit:  # Microscopy, in millimetres.
         return f"{value:.2g}"
     return f"{value:.{0 if abs(value) >= 1000 else 2 if measure.unit else 3}f}"

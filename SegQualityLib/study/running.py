@@ -102,14 +102,20 @@ def _plan(keywords: dict[str, Any], slices: bool | None, errors: bool) -> Plan:
         if not path.exists():
             raise InputError(f"Option {name} names {path}, which does not exist. Check the path.")
     if slices is None:
-        given = {
-            field.name for field in fields(SliceOptions) if keywords.get(field.name) is not None
-        }
-        # In 3D too, plane says which slices were annotated.
-        slices = bool(given - {"plane"} if str(options.within) == ANNOTATED_SLICES else given)
+        slices = _asks_for_slices(keywords, options)
     if slices and errors:
         raise InputError("Error regions are measured in 3D. Leave out errors, or the 2D options.")
     return Plan(replace(options, **files), bool(slices), bool(errors))  # type: ignore[arg-type]
+
+
+def _asks_for_slices(keywords: dict[str, Any], options: Options) -> bool:
+    """Whether a 2D option is given, other than for one of its uses in 3D."""
+    in_3d = {
+        "plane": str(options.within) == ANNOTATED_SLICES,
+        "instances": "lesions" in options.metrics,
+    }
+    given = (f.name for f in fields(SliceOptions) if keywords.get(f.name) is not None)
+    return any(not in_3d.get(name) and getattr(options, name) is not False for name in given)
 
 
 def _cohort(references: Any, candidates: Any, manifest: PathLike | None, output: Path) -> Cohort:

@@ -263,6 +263,21 @@ def test_lone_meshes_are_one_segment_although_each_has_its_files_name(tmp_path):
     assert (row["ok"], row["mean"]) == pytest.approx((2, (1 / 2 + 1 / 4) / 2), abs=1e-3)
 
 
+def test_lesions_errors_and_conventions_go_through_a_study(tmp_path):
+    options = {"metrics": ("distance", "lesions"), "convention": "medpy"}
+    study = run_study(*write_cohort(tmp_path, 2), errors=True, **options)
+    alone = sq.compare(*study.files("c1", "far"), **options)
+    for name, table in {
+        "results": alone.rows,
+        "lesions": alone.lesions,
+        "errors": alone.errors,
+    }.items():
+        names = [column.name for column in table.columns]
+        assert table
+        assert comparable(rows_of(study, "c1", "far", name), names) == comparable(table, names)
+    assert (study.slices, study.settings["convention"]) == (False, "medpy")
+
+
 def test_a_2d_option_gives_the_rows_of_compare_slices(tmp_path):
     arguments = write_cohort(tmp_path, 2)
     (tmp_path / "near/c0.nii.gz").unlink()
@@ -283,6 +298,9 @@ def test_2d_images_are_studied_as_slices(tmp_path):
         sitk.WriteImage(sitk.GetImageFromArray(image), tmp_path / f"{name}.png")
     study = run_study(tmp_path / "truth", tmp_path / "net", tmp_path / "out")
     assert [(row["status"], row["q"]) for row in study.rows] == [("ok", 0.6), ("missed", 0)]
+    assert (
+        sum(note.startswith("a, b: Reference: It has no pixel size") for note in study.notes) == 1
+    )
 
 
 @pytest.mark.parametrize(
