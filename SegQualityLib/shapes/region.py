@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,14 +16,19 @@ from .shape import box_corners, transformed
 from .solid import Solid
 from .surface import Surface
 
-_CUT_PRECISION = 1 / 256
-"""Of a surface's size: the largest piece that is kept or dropped whole, before refinement."""
-_REFINEMENTS = 8
+_FEWEST_PIECES, _MOST_PIECES = 16, 1024
+"""Across a surface that is cut: its pieces are as small as the region's detail, within these."""
+_BISECTIONS = 24
 _SKIN_MM = 1e-3
 """A face this close to the region's boundary lies on it, and is the cut's own."""
 
 
 class Region(ABC):
+    @property
+    @abstractmethod
+    def detail_mm(self) -> float:
+        """The size of its smallest features."""
+
     @abstractmethod
     def contains(self, points_ras: np.ndarray) -> np.ndarray: ...
 
@@ -42,34 +48,66 @@ class Region(ABC):
 
     def clipped(self, surface: Surface) -> Surface:
         """The part of `surface` inside, left open, without faces that lie on the boundary."""
-        pieces = surface.vertices[surface.triangles]
-        size = float(np.ptp(surface.bounds(), axis=0).max()) * _CUT_PRECISION
-        kept = []
-        while len(pieces):
-            normals = np.cross(pieces[:, 1] - pieces[:, 0], pieces[:, 2] - pieces[:, 0])
-            normals *= _SKIN_MM / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-300)
-            middles = pieces.mean(axis=1)
-            inside = self.contains(middles + normals) & self.contains(middles - normals)
-            corners = self.contains(pieces.reshape(-1, 3)).reshape(-1, 3)
-            edges = np.linalg.norm(pieces - np.roll(pieces, -1, axis=1), axis=2)
-            mixed = corners.any(axis=1) != corners.all(axis=1)
-            limit = np.where(mixed, size / 2 ** (_REFINEMENTS / 2), 4 * size)
-            split = edges.max(axis=1) > limit
-            kept.append(pieces[inside & ~split])
-            pieces = _halved(pieces[split], edges[split].argmax(axis=1))
-        vertices = np.concatenate(kept).reshape(-1, 3)
-        return Surface(vertices, np.arange(len(vertices)).reshape(-1, 3))
+        size = float(np.ptp(surface.bounds(), axis=0).max())
+        longest_mm = np.clip(self.detail_mm, size / _MOST_PIECES, size / _FEWEST_PIECES)
+        pieces = _halved_until(surface.vertices[surface.triangles], longest_mm)
+        inside = self.contains(pieces.reshape(-1, 3)).reshape(-1, 3)
+        counts = inside.sum(axis=1)
+        # Turn the corner that is alone on its side to the front, and cut its two edges.
+        mixed = (counts == 1) | (counts == 2)
+        alone = (inside[mixed] == (counts[mixed] == 1)[:, None]).argmax(axis=1)
+        a, b, c = _turned(pieces[mixed], alone)
+        tip = counts[mixed] == 1
+        p, q = self._crossings(a, b, tip), self._crossings(a, c, tip)
+        cut = [
+            np.stack(t, axis=1)[keep]
+            for t, keep in (((a, p, q), tip), ((p, b, c), ~tip), ((p, c, q), ~tip))
+        ]
+        pieces = np.concatenate([pieces[counts == 3], *cut])
+
+        normals = np.cross(pieces[:, 1] - pieces[:, 0], pieces[:, 2] - pieces[:, 0])
+        normals *= _SKIN_MM / np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-300)
+        middles = pieces.mean(axis=1)
+        vertices = pieces[self.contains(middles + normals) & self.contains(middles - normals)]
+        return Surface(vertices.reshape(-1, 3), np.arange(3 * len(vertices)).reshape(-1, 3))
+
+    def _crossings(self, starts: np.ndarray, ends: np.ndarray, starts_in: np.ndarray) -> np.ndarray:
+        """Where segments that have one end inside cross the boundary."""
+        for _ in range(_BISECTIONS):
+            middles = (starts + ends) / 2
+            with_start = (self.contains(middles) == starts_in)[:, None]
+            starts, ends = (
+                np.where(with_start, middles, starts),
+                np.where(with_start, ends, middles),
+            )
+        return starts
 
 
-def _halved(pieces: np.ndarray, longest: np.ndarray) -> np.ndarray:
-    turns = (longest[:, None] + np.arange(3)) % 3
-    a, b, c = np.take_along_axis(pieces, turns[:, :, None], axis=1).transpose(1, 0, 2)
-    return np.concatenate([np.stack(h, axis=1) for h in ((a, (a + b) / 2, c), ((a + b) / 2, b, c))])
+def _turned(pieces: np.ndarray, first: np.ndarray) -> np.ndarray:
+    """The triangles' three corners, starting from `first`."""
+    turns = (first[:, None] + np.arange(3)) % 3
+    return np.take_along_axis(pieces, turns[:, :, None], axis=1).transpose(1, 0, 2)
+
+
+def _halved_until(pieces: np.ndarray, longest_mm: float) -> np.ndarray:
+    short = []
+    while len(pieces):
+        edges = np.linalg.norm(pieces - np.roll(pieces, -1, axis=1), axis=2)
+        long = edges.max(axis=1) > longest_mm
+        short.append(pieces[~long])
+        a, b, c = _turned(pieces[long], edges[long].argmax(axis=1))
+        middles = (a + b) / 2
+        pieces = np.concatenate([np.stack([a, middles, c], 1), np.stack([middles, b, c], 1)])
+    return np.concatenate([pieces, *short])
 
 
 @dataclass(frozen=True, eq=False)
 class MeshRegion(Region):
     inside: Solid
+
+    @property
+    def detail_mm(self) -> float:
+        return math.sqrt(self.inside.area_mm2 / len(self.inside.triangles))
 
     def contains(self, points_ras: np.ndarray) -> np.ndarray:
         return self.inside.contains(points_ras, Workers())
@@ -81,6 +119,10 @@ class MeshRegion(Region):
 @dataclass(frozen=True, eq=False)
 class MaskRegion(Region):
     mask: Mask
+
+    @property
+    def detail_mm(self) -> float:
+        return float(self.mask.grid.spacing_mm.min())
 
     def contains(self, points_ras: np.ndarray) -> np.ndarray:
         indices = _voxels_at(points_ras, self.mask.affine)
@@ -108,6 +150,10 @@ class SlabRegion(Region):
 
     affine: np.ndarray
     slices: np.ndarray
+
+    @property
+    def detail_mm(self) -> float:
+        return float(np.linalg.norm(self.affine[:3, 2]))
 
     def contains(self, points_ras: np.ndarray) -> np.ndarray:
         return np.isin(_voxels_at(points_ras, self.affine)[:, 2], self.slices)

@@ -22,7 +22,7 @@ def planted_voxels():
     reference = np.zeros((64, 64, 64), np.uint8)
     reference[10:50, 10:50, 10:50] = 1
     candidate = reference.copy()
-    candidate[9:51, 9:51, 50], candidate[50, 9:51, 9:51], candidate[9:51, 9:51, 9] = (
+    candidate[10:50, 10:50, 50], candidate[50, 10:50, 10:50], candidate[10:50, 10:50, 9] = (
         1,
         1,
         1,

@@ -103,9 +103,7 @@ def test_a_meshs_lesions_are_its_shells_with_their_cavities():
 
 
 def test_two_grids_give_what_one_gives():
-    first, second = (
-        ndimage.binary_erosion(a) for a in solids.cloudy_pair(np.random.default_rng(0), (24,) * 3)
-    )
+    first, second = (a == 5 for a in solids.cloudy_pair(np.random.default_rng(0), labels=5))
     finer = sq.Labelmap(
         second.repeat(2, axis=0), np.diag([0.5, 1, 1, 1]) @ solids.shift(-0.5, 0, 0)
     )

@@ -1,0 +1,65 @@
+"""The real and the made inputs that several benchmarks share."""
+
+import numpy as np
+import SimpleITK as sitk
+
+import SegQualityLib as sq
+from Testing import solids
+from Testing.real_data import data_folder
+
+REAL_PAIRS = {
+    "brain_tissue": ("brain_tissue/reference.nii.gz", "brain_tissue/compare.nii.gz"),
+    "ct_head_neck_raters": (
+        "ct_head_neck_raters/oncologist_merged.nrrd",
+        "ct_head_neck_raters/radiographer_merged.nrrd",
+    ),
+    "ct_many_labels": (
+        "ct_many_labels/reference_full_model.nii.gz",
+        "ct_many_labels/compare_fast_model.nii.gz",
+    ),
+    "spine_mri": ("spine_mri/instance_ref.nii.gz", "spine_mri/instance_pred.nii.gz"),
+    "glioma": ("glioma_five_algorithms/mav.nii.gz", "glioma_five_algorithms/isen-20.nii.gz"),
+    "failed brain": ("brain_tissue/failed_reference.nii.gz", "brain_tissue/failed_compare.nii.gz"),
+}
+
+
+def real_images(name):
+    """In memory, in the smallest integer type, which every tool takes."""
+    images = [sitk.ReadImage(data_folder() / path) for path in REAL_PAIRS[name]]
+    small = max(sitk.GetArrayViewFromImage(image).max() for image in images) < 256
+    images = [sitk.Cast(image, sitk.sitkUInt8 if small else sitk.sitkUInt16) for image in images]
+    images[1].CopyInformation(images[0])
+    return images
+
+
+def brain_surfaces(label=1):
+    """A tissue's unsmoothed surfaces in the two label maps."""
+    arrays = [sitk.GetArrayFromImage(image).T for image in real_images("brain_tissue")]
+    return [sq.Labelmap(array, np.eye(4)).masks()[label].surface() for array in arrays]
+
+
+def spheres(segments=548):
+    """Two that overlap, of `segments**2` triangles in all."""
+    return solids.ball(50, segments=segments), solids.ball(47, (4, 3, 2), segments)
+
+
+def afresh(surface):
+    """The same mesh with nothing known about it, so that every run pays for the checks."""
+    return sq.Surface(surface.vertices, surface.triangles)
+
+
+def balls_in_a_grid(shape, counts, seed, labelled=True):
+    """An array with a slightly disturbed ellipsoid in each of some equal boxes."""
+    array, random = (
+        np.zeros(shape, np.uint16 if np.prod(counts) > 255 else np.uint8),
+        np.random.default_rng(seed),
+    )
+    size = np.array(shape) // counts
+    for label, place in enumerate(np.ndindex(*counts), 1):
+        centre, radii = size * random.uniform(0.48, 0.52, 3), size * random.uniform(0.38, 0.42, 3)
+        axes = np.ix_(
+            *((np.arange(n) - c) / r for n, c, r in zip(size, centre, radii, strict=True))
+        )
+        box = tuple(map(slice, place * size, (np.array(place) + 1) * size))
+        array[box][sum(axis**2 for axis in axes) < 1] = label if labelled else 1
+    return array
