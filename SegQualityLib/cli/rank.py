@@ -1,0 +1,39 @@
+"""`segquality rank`."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from .. import saving
+from ..files import isolation
+from . import flags, terminal
+
+SUMMARY = "Order several candidates by their distance D to one reference, or by any column."
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("reference", type=Path, help="The segmentation taken as right.")
+    parser.add_argument("candidates", type=Path, nargs="+", help="The segmentations to rank.")
+    parser.add_argument("--by", metavar="COLUMN", help="A 2D or 3D column. Default: d_percent.")
+    parser.add_argument(
+        "-o", "--output", metavar="FILE", help="Save every column as .csv, .tsv or .json."
+    )
+    flags.add_option_flags(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    isolation.prepare()
+    from ..ranking import rank
+
+    reference, candidates = arguments.reference, arguments.candidates
+    if arguments.output:
+        saving.checked_output(arguments.output, [reference, *candidates], saving.TABLE_SUFFIXES)
+    with terminal.progress_bar() as progress:
+        keywords = flags.keywords_from(arguments)
+        ranking = rank(reference, candidates, arguments.by, progress=progress, **keywords)
+    if arguments.output:
+        ranking.save(arguments.output)
+    terminal.print_table(ranking.rows)
+    terminal.print_notes(ranking.notes)
+    return 0

@@ -1,0 +1,150 @@
+"""The Hausdorff distance between rings, or between the regions that they bound.
+
+`zero` is everywhere the distance below which two points are one.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..compiling import inline, kernel
+from .points import Motion, as_int, inverse, length, moved, routine, scaled, still
+from .trees import Tree, edge_foot, edge_gap_squared, encloses, guess_edge, nearest_edge, slide
+
+EXACT = 1e-7
+"""The relative tolerance of distances that are reported."""
+
+
+class Gap(NamedTuple):
+    """A distance, and the points of the first and the second shape that are so far apart."""
+
+    distance: float
+    first: complex
+    second: complex
+    edge: int
+    """The edge of the farthest point, counting through both shapes; -1 if there is none."""
+
+
+class Search(NamedTuple):
+    filled: bool
+    """Whether a point inside the other shape is at distance 0."""
+    limit: float
+    """The search may stop at any distance above this."""
+    tolerance: float
+    """Relative to the distance."""
+    zero: float
+
+
+@routine
+def _probe(
+    target: Tree, point: complex, edge: int, worst: float, filled: bool
+) -> tuple[int, float]:
+    """A near edge, and a bound on the signed distance that is exact if it is above `worst`."""
+    edge, least = slide(target.edges, point, edge)
+    if least > worst * worst:
+        edge, least = nearest_edge(target, point, edge, least)
+        if filled and least > worst * worst and encloses(target, point):
+            return edge, -(least**0.5)
+    return edge, least**0.5
+
+
+@inline
+def _peak(
+    edges: np.ndarray, tail: complex, tail_edge: int, head: complex, head_edge: int
+) -> tuple[float, float]:
+    """A bound on the distance between two points, and the share of the way at which it peaks.
+
+    The distance to one edge is convex along a line, so it stays below its chord. The bound is the
+    top of the lower of two such chords, those of the edges near either end.
+    """
+    start = edge_gap_squared(edges, tail_edge, tail) ** 0.5
+    end = edge_gap_squared(edges, head_edge, head) ** 0.5
+    if tail_edge == head_edge:
+        return max(start, end), 0.5
+    rise = edge_gap_squared(edges, tail_edge, head) ** 0.5
+    fall = edge_gap_squared(edges, head_edge, tail) ** 0.5
+    if rise <= end or fall <= start:
+        return min(max(start, rise), max(fall, end)), 0.5
+    share = (fall - start) / (fall - start + rise - end)
+    return max(start, end, start + share * (rise - start)), min(max(share, 0.02), 0.98)
+
+
+@routine
+def _farthest(
+    source: Tree, target: Tree, motion: Motion, first: int, worst: float, search: Search
+) -> Gap:
+    """The point of the moved `source` rings that is farthest from `target`, if beyond `worst`."""
+    count = len(source.edges)
+    point_found, foot_found, edge_found = 0j, 0j, -1
+    reach, near, previous, fresh = np.inf, as_int(0), complex(np.nan, 0.0), False
+    for turn in range(first, first + count):
+        edge = turn if turn < count else turn - count
+        tail, head = source.edges[edge, 0], source.edges[edge, 1]
+        if tail != previous:
+            reach, near, fresh = np.inf, guess_edge(target, moved(motion, tail)), False
+        previous = head
+        reach_ahead = reach + length(head - tail)  # No distance grows faster than the path.
+        if reach_ahead <= worst:
+            reach, fresh = reach_ahead, False
+            continue
+        tail, head = moved(motion, tail), moved(motion, head)
+        point = head if fresh else tail
+        while True:
+            found, distance = _probe(target, point, near, worst, search.filled)
+            if distance > worst:
+                worst, point_found, edge_found = distance, point, edge
+                foot_found = edge_foot(target.edges, found, point)
+                if worst > search.limit:
+                    return Gap(worst, point_found, foot_found, edge_found)
+            enough, span = worst * (1.0 + search.tolerance), length(point - tail)
+            if fresh and reach + distance + span > 2.0 * enough and span > 1e-3 * search.zero:
+                bound, share = _peak(target.edges, tail, near, point, found)
+                nearer = tail + scaled(point - tail, share)
+                if bound > enough and nearer != tail and nearer != point:
+                    point = nearer
+                    continue
+            tail, near, reach, fresh = point, found, distance, True
+            if point == head:
+                break
+            point = head
+    return Gap(worst, point_found, foot_found, edge_found)
+
+
+@routine
+def ring_gap(a: Tree, b: Tree, motion: Motion, guess: float, edge: int, search: Search) -> Gap:
+    """The largest distance from a ring of `a` to the moved `b`, or the other way round.
+
+    `guess` and `edge` are hints: a little less than the distance, and where it may be found.
+    """
+    floor, count = max(guess, search.zero), len(a.edges)
+    while True:
+        gap = Gap(floor, 0j, 0j, -1)
+        for second in (edge >= count, edge < count):
+            if second:
+                far = _farthest(b, a, motion, max(edge - count, 0), gap.distance, search)
+                if far.edge >= 0:
+                    gap = Gap(far.distance, far.second, far.first, far.edge + count)
+            else:
+                first = edge if 0 <= edge < count else 0
+                far = _farthest(a, b, inverse(motion), first, gap.distance, search)
+                if far.edge >= 0:
+                    ends = moved(motion, far.first), moved(motion, far.second)
+                    gap = Gap(far.distance, ends[0], ends[1], far.edge)
+            if gap.edge >= 0 and gap.distance > search.limit:
+                break
+        if gap.edge >= 0:
+            return gap
+        if floor <= search.zero:
+            return Gap(0.0, a.edges[0, 0], a.edges[0, 0], -1)
+        floor = max(floor / 4.0, search.zero)
+
+
+@inline
+def size_of(tree: Tree) -> float:
+    return length(tree.boxes[0, 1] - tree.boxes[0, 0])
+
+
+@kernel
+def ring_hausdorff(a: Tree, b: Tree, guess: float, limit: float, zero: float) -> Gap:
+    """The Hausdorff distance between two sets of rings, wherever on an edge it lies."""
+    return ring_gap(a, b, still(), guess, as_int(-1), Search(False, limit, EXACT, zero))

@@ -1,0 +1,59 @@
+"""A pair of segments, ready to be cut by any of a comparison's planes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ...exceptions import InputError
+from ...options import Options
+from ...shapes.cutting import Cutter, cutter_of, instances_cutter
+from ...shapes.planes import Planes
+from ...shapes.section import Section
+from ...shapes.segmentation import Pair
+from ..pair import measured_shapes
+
+SIDES = ("reference", "candidate")
+
+
+@dataclass(frozen=True, eq=False)
+class Stack:
+    pair: Pair
+    planes: Planes
+    indices: list[int]
+    """The planes that may cut either side."""
+    cutters: Sequence[Cutter]
+    least_mm2: float
+    dropped: dict[tuple[int, int], tuple[int, int]] = field(default_factory=dict)
+    """By plane and side, how many specks and pinholes were too small."""
+
+    def sections(self, index: int) -> list[Section]:
+        sections = [cut(index) for cut in self.cutters]
+        for side, section in enumerate(sections if self.least_mm2 else ()):
+            sections[side] = kept = section.without_specks(self.least_mm2)
+            specks = len(section.outer) - len(kept.outer)
+            self.dropped[index, side] = specks, len(section.rings) - len(kept.rings) - specks
+        return sections
+
+    def name_of(self, side: str, label: int) -> str:
+        """The instance that a section's label stands for."""
+        instances = getattr(self.pair, side).instances
+        return instances[label - 1].name if instances else ""
+
+
+def stack_of(pair: Pair, planes: Planes, options: Options) -> Stack:
+    shapes, cutters = measured_shapes(pair, options), []
+    for side, shape in enumerate(shapes):
+        try:
+            if shape and (instances := getattr(pair, SIDES[side]).instances):
+                parts = (measured_shapes(Pair(part, None), options)[0] for part in instances)
+                cutters.append(instances_cutter(list(filter(None, parts)), planes, pair.region))
+            else:
+                cutters.append(cutter_of(shape, planes, pair.region))
+        except InputError as error:
+            raise InputError(f'Segment "{pair.name}" of the {SIDES[side]}: {error}') from None
+    met = np.any([planes.meeting(shape) for shape in shapes if shape], axis=0)
+    indices = np.flatnonzero(met).tolist()
+    return Stack(pair, planes, indices, cutters, options.min_region_mm2)

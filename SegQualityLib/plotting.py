@@ -1,0 +1,147 @@
+"""Pictures of a 2D result, made with matplotlib."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from . import saving
+from .columns import Column, Row
+from .exceptions import InputError
+from .kernels.planar.trees import distances_to
+from .metrics import planar
+from .options import Options
+from .shapes.section import Section
+from .slicing import SliceResult
+
+SUFFIXES = (".png", ".svg", ".pdf")
+MOST_PROFILES, MOST_PICTURES = 36, 6
+_MARKS = {"missed": ("v", "#D55E00"), "spurious": ("^", "#E69F00")}
+
+
+def check_plot(
+    path: str | os.PathLike[str], inputs: Iterable[Path], options: Options, measure: str | None
+) -> tuple[Path, list[Column]]:
+    """The file and the columns to draw, or an `InputError` that need not wait for the result."""
+    try:
+        import matplotlib  # noqa: F401
+    except ImportError:
+        raise InputError('A plot needs matplotlib: pip install "segquality[report]".') from None
+    columns = {column.name: column for column in planar.measured_columns(options)}
+    names = [measure] if measure else ["d_mm", "d_mean_mm"] if "d_mm" in columns else ["q"]
+    if names[0] not in columns:
+        raise InputError(f"There is no column {names[0]} to plot. Use one of {', '.join(columns)}.")
+    return saving.checked_output(path, inputs, SUFFIXES), [columns[name] for name in names]
+
+
+def save_plot(
+    result: SliceResult, path: str | os.PathLike[str], measure: str | None = None
+) -> None:
+    """Draw a column along the slices, or for a 2D image the contours coloured by their error."""
+    inputs = [file for source in result.sources.values() for file in source.files]
+    target, columns = check_plot(path, inputs, result.options, measure)
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    with rc_context({"text.parse_math": False, "text.usetex": False}):  # Names are text.
+        figure = Figure(layout="constrained")
+        if not result.rows:
+            figure.suptitle("Neither input has anything on these slices.")
+        elif result.planar:
+            _draw_contours(figure, result)
+        else:
+            _draw_profiles(figure, result, columns)
+        with saving.whole_file(target) as scratch:
+            figure.savefig(scratch, dpi=130)
+
+
+def _shown(figure: Any, result: SliceResult, most: int) -> list[int]:
+    """The places in `result.summary` of the segments to draw."""
+    places = [place for place, row in enumerate(result.summary) if row["slices"]]
+    if len(places) > most:
+        figure.suptitle(f"The worst {most} of {len(places)} segments")
+        rows = result.summary
+        places.sort(key=lambda place: -rows[place].get("d_percent", -rows[place].get("q", 0)))
+    return places[:most]
+
+
+def _draw_profiles(figure: Any, result: SliceResult, columns: list[Column]) -> None:
+    places = _shown(figure, result, MOST_PROFILES)
+    across = math.ceil(math.sqrt(len(places))) if len(places) > 3 else len(places)
+    down = math.ceil(len(places) / across)
+    figure.set_size_inches(max(6.5, 3.2 * across), 0.9 + max(2.8, 2.1 * down))
+    ends = np.cumsum([row["slices"] for row in result.summary])
+    legend: dict[str, Any] = {}
+    for number, place in enumerate(places, 1):
+        segment = result.summary[place]
+        axes = figure.add_subplot(down, across, number, title=segment["segment"])
+        _draw_profile(axes, result.rows[ends[place] - segment["slices"] : ends[place]], columns)
+        handles, labels = axes.get_legend_handles_labels()
+        legend |= dict(zip(labels, handles, strict=True))
+    figure.supxlabel("Position along the normal (mm)")
+    figure.supylabel(columns[0].title + (f" ({columns[0].unit})" if columns[0].unit else ""))
+    figure.legend(legend.values(), legend, loc="outside upper right", ncols=4, frameon=False)
+
+
+def _draw_profile(axes: Any, rows: list[Row], columns: list[Column]) -> None:
+    positions = np.array([row["position_mm"] for row in rows])
+    gaps = np.flatnonzero(np.diff([row["slice"] for row in rows]) > 1) + 1
+    for column, (color, width) in zip(columns, (("#0072B2", 2), ("#8FD3B6", 1)), strict=False):
+        line = np.insert([positions, [row[column.name] for row in rows]], gaps, np.nan, axis=1)
+        axes.plot(*line, ".-", color=color, ms=4 * width, lw=width, label=column.title)
+    for status, (marker, color) in _MARKS.items():
+        if len(lone := positions[[row["status"] == status for row in rows]]):
+            along_top = {"transform": axes.get_xaxis_transform(), "label": f"{status} slice"}
+            axes.plot(lone, np.full(len(lone), 0.96), marker, color=color, ms=4, **along_top)
+    axes.set_ylim(0, axes.get_ylim()[1] * 1.08)
+    axes.locator_params(nbins=5)
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def _draw_contours(figure: Any, result: SliceResult) -> None:
+    places = _shown(figure, result, MOST_PICTURES)
+    sections = [result.stacks[place].sections(0) for place in places]
+    points = np.concatenate([side.rings.points for sides in sections for side in sides])
+    aspect = np.clip(np.ptp(points.imag) / np.ptp(points.real), 0.3, 1.5)
+    figure.set_size_inches(11, len(places) * (4.5 * aspect + 0.7))
+    grid = figure.subplots(len(places), 2, squeeze=False, sharex=True, sharey=True)
+    for panels, place, sides in zip(grid, places, sections, strict=True):
+        name = result.summary[place]["segment"]
+        lines = [_draw_errors(panels[0], *sides), _draw_errors(panels[1], *sides[::-1])]
+        panels[0].set_title(f"{name}: reference, by distance to the candidate")
+        panels[1].set_title(f"{name}: candidate, by distance to the reference")
+        errors = np.concatenate([line.get_array().compressed() for line in lines])
+        top = (np.percentile(errors, 99) or errors.max() or 1.0) if len(errors) else 1.0
+        for line in lines:
+            line.set_clim(0, top)
+        figure.colorbar(lines[0], ax=panels, label="Distance (mm, or pixels)", extend="max")
+    grid[0, 0].invert_yaxis()
+
+
+def _draw_errors(axes: Any, own: Section, other: Section) -> Any:
+    """The plane is turned by half a circle, which stands a picture as image viewers show it."""
+    from matplotlib import colormaps
+    from matplotlib.collections import LineCollection
+
+    def edges(section: Section) -> np.ndarray:
+        ends = -np.column_stack([section.rings.points, section.rings.following])
+        return ends.view(float).reshape(-1, 2, 2)[... if section.drawn is None else section.drawn]
+
+    lines = edges(own)
+    distances = np.full(len(lines), np.nan)
+    if other.contour is not None:
+        distances_to(other.contour, -lines.mean(axis=1).view(complex).ravel(), distances)
+    width = 0.9 if len(lines) > 5000 else 2.0
+    colors = colormaps["viridis_r"].with_extremes(bad="black")
+    coloured = LineCollection(list(lines), array=distances, cmap=colors, linewidths=width)
+    coloured.set_capstyle("round")
+    axes.add_collection(LineCollection(list(edges(other)), colors="0.75", linewidths=width / 2))
+    axes.add_collection(coloured)
+    axes.set_aspect("equal")
+    axes.autoscale_view()
+    return coloured
