@@ -29,6 +29,7 @@ MAX_PROCESSES = 4
 MAX_SECONDS = 600
 
 _START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
+_RECEIVED = b"SegQuality is reading\n"
 _idle: list[subprocess.Popen[bytes]] = []
 _slots = threading.Semaphore(MAX_PROCESSES)
 
@@ -46,6 +47,9 @@ def in_another_process(reading: Reading) -> Reading:
         try:
             pickle.dump(reading, process.stdin)
             process.stdin.flush()
+            # Python's start-up may print before `serve` takes the pipe over.
+            if not any(line.endswith(_RECEIVED) for line in process.stdout):
+                raise RuntimeError(f"{sys.executable} could not be started to read files.")
             answer = pickle.load(process.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):
             _stop(process)
@@ -109,7 +113,10 @@ def serve() -> None:
             printed.seek(0)
             printed.truncate()
             faulthandler.dump_traceback_later(MAX_SECONDS, exit=True)
-            pickle.dump(_answer(pickle.load(sys.stdin.buffer)), answers, protocol=5)
+            request = pickle.load(sys.stdin.buffer)
+            answers.write(_RECEIVED)
+            answers.flush()
+            pickle.dump(_answer(request), answers, protocol=5)
             faulthandler.cancel_dump_traceback_later()
             answers.flush()
 

@@ -7,12 +7,13 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
 from .fields import by_name, listed
 
-_WHOLE = re.compile(r"\s*([+-]?\d+)(\.0*)?\s*")
+_NUMBER = re.compile(r"\s*[+-]?\d+(\.\d*)?([eE]\+\d\d?)?\s*")
 
 
 class LabelNames(dict[str, str]):
@@ -47,8 +48,10 @@ def read_label_names(value: Any) -> LabelNames:
 
 
 def _whole(value: Any) -> str | None:
-    found = _WHOLE.fullmatch(str(value))
-    return str(int(found[1])) if found else None
+    if not _NUMBER.fullmatch(str(value)):
+        return None
+    number = Fraction(str(value))
+    return str(number) if number.denominator == 1 else None
 
 
 def _names(items: Iterable[tuple[Any, Any]]) -> LabelNames:

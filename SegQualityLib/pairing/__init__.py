@@ -44,7 +44,7 @@ class _Pairing:
 
     def _named(self, segment: Segment) -> Segment:
         name = None if segment.named else self.names.get(str(segment.value))
-        return replace(segment, name=name or segment.name, named=segment.named or bool(name))
+        return replace(segment, name=name, named=True) if name else segment
 
     def pairs(self) -> list[Pair]:
         try:

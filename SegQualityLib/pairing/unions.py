@@ -8,8 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from ..exceptions import InputError
-from ..shapes.grid import shifted
-from ..shapes.mask import Mask, mask_of
+from ..shapes.mask import Mask, joint_box, mask_of
 from ..shapes.shape import Shape
 from ..shapes.surface import Surface
 from ..shapes.warped import WarpedMask
@@ -29,7 +28,7 @@ def union(name: str, shapes: Sequence[Shape]) -> Shape | None:
     touch = any(((a[0] <= b[1]) & (b[0] <= a[1])).all() for a, b in combinations(boxes, 2))
     if touch or masks or warped:
         raise InputError(
-            f"Group {name} cannot be joined: its members are neither label maps on one grid nor "
+            f"The segments of {name} cannot be joined: they are neither label maps on one grid nor "
             "surfaces that lie apart. Export them to one label map first."
         )
     meshes = [shape.surface() for shape in shapes]
@@ -41,13 +40,11 @@ def union(name: str, shapes: Sequence[Shape]) -> Shape | None:
 
 
 def _of_masks(masks: Sequence[Mask]) -> Mask | None:
-    offsets = [masks[0].grid.offset_of(mask.grid) for mask in masks]
-    if any(offset is None for offset in offsets):
+    box = joint_box(masks)
+    if box is None:
         return None
-    first = np.array(offsets).min(axis=0)
-    lows = np.array(offsets) - first
-    highs = lows + [mask.labels.shape for mask in masks]
-    voxels = np.zeros(highs.max(axis=0), bool, order="F")
-    for mask, low, high in zip(masks, lows, highs, strict=True):
-        voxels[tuple(map(slice, low, high))] |= mask.voxels()
-    return mask_of(voxels, shifted(masks[0].affine, first))
+    firsts, shape, affine = box
+    voxels = np.zeros(shape, bool, order="F")
+    for mask, first in zip(masks, firsts, strict=True):
+        voxels[tuple(map(slice, first, first + mask.labels.shape))] |= mask.voxels()
+    return mask_of(voxels, affine)

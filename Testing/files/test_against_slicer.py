@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import SimpleITK as sitk
 from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonMath import vtkMatrix4x4
 
@@ -12,7 +13,7 @@ from SegQualityLib.files import suffix_of, write_segmentation
 from SegQualityLib.shapes.contours import Contours
 from SegQualityLib.shapes.mask import Mask, mask_of
 from SegQualityLib.shapes.segmentation import Segment
-from Testing.inputs_for_tests import AFFINE, labels, named, read
+from Testing.inputs_for_tests import AFFINE, image_of, labels, named, polydata, read
 
 slicer = pytest.importorskip("slicer")
 
@@ -138,3 +139,31 @@ def test_real_meshes_lie_where_slicer_puts_them(data):
         else:
             np.testing.assert_allclose(shape.vertices, points, atol=1e-5)
     assert len(paths) > 20
+
+
+def test_closed_surfaces_that_slicer_saves_keep_their_names_and_places(tmp_path):
+    scene = slicer.vtkMRMLScene()
+    node = scene.AddNode(slicer.vtkMRMLSegmentationNode())
+    node.SetSourceRepresentationToClosedSurface()
+    node.AddSegmentFromClosedSurfaceRepresentation(polydata(), "Größe", (1, 0, 0))
+    storage = scene.AddNode(slicer.vtkMRMLSegmentationStorageNode())
+    storage.SetFileName(str(tmp_path / "a.seg.vtm"))
+    assert storage.WriteData(node)
+    result = sq.compare(tmp_path / "a.seg.vtm", polydata())
+    assert [(row["segment"], row["q"], row["hd_mm"]) for row in result.rows] == [("Größe", 1, 0)]
+    _, piece = result.sources["reference"].files
+    piece.write_bytes(piece.read_bytes()[:900])
+    with pytest.raises(sq.InputError, match="cut short"):
+        read(tmp_path / "a.seg.vtm")
+
+
+def test_the_layout_of_one_layer_for_each_segment_is_read(tmp_path):
+    layers = np.stack([labels().T > 0, labels().T == 2], axis=-1).astype(np.uint8)
+    image = sitk.GetImageFromArray(layers, isVector=True)
+    image.CopyInformation(image_of(labels()))
+    image.SetMetaData("Segmentation_ReferenceImageExtentOffset", "5 -3 2")
+    for index, name in enumerate(("whole", "core")):
+        for key, text in {"ID": name, "Name": name, "Color": "1 0 0"}.items():
+            image.SetMetaData(f"Segment{index}_{key}", text)
+    sitk.WriteImage(image, str(tmp_path / "a.seg.nrrd"))
+    assert assert_read_as_slicer_reads(tmp_path / "a.seg.nrrd")

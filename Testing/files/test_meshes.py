@@ -82,3 +82,53 @@ def test_closed_lines_in_any_order_are_a_2d_outline(tmp_path):
 
 def test_an_empty_mesh_is_an_empty_segment():
     assert sq.compare(polydata(), sq.Surface([], [])).rows[0]["status"] == "missed"
+
+
+CORNERS = np.array([(0, 0, 0), (6, 0, 0), (0, 6, 0), (0, 0, 6)])
+FACES = np.array([(0, 2, 1), (0, 1, 3), (1, 2, 3), (0, 3, 2)])
+
+
+def lines(pattern, rows):
+    return "".join(pattern.format(*row) + "\n" for row in rows)
+
+
+FACET = "facet normal 0 0 0\nouter loop\n" + "vertex {} {} {}\n" * 3 + "endloop\nendfacet"
+FACETS = lines(FACET, CORNERS[FACES].reshape(4, 9))
+BINARY_FACETS = b"".join(
+    bytes(12) + face.astype("<f4").tobytes() + b"\1\2" for face in CORNERS[FACES]
+)
+PLY = (
+    "ply\nformat {} 1.0\ncomment by hand\nobj_info x\nelement vertex 4\nproperty double x\n"
+    "property double y\nproperty double z\nproperty uchar quality\nelement face 4\n"
+    "property list uchar uint {}\nend_header\n"
+)
+ORDINARY = {
+    "colours.obj": lines("v {} {} {} 0.5 0.5 0.5", CORNERS) + lines("f {} {} {}", FACES + 1),
+    "blender.obj": "mtllib gone.mtl\no Liver\n"
+    + lines("v {} {} {}", CORNERS)
+    + "vt 0 0\nvn 0 0 1\nusemtl None\ns off\ng a\n"
+    + lines("f {}/1/1 {}/1/1 {}/1/1", FACES + 1),
+    "relative.obj": lines("v {} {} {} 1", CORNERS) + lines("f {} {} {}", FACES - 4),
+    "windows.stl": f"solid a b\n{FACETS}endsolid a b".replace("\n", "\r\n"),
+    "solid.stl": b"solid binary".ljust(80) + b"\4\0\0\0" + BINARY_FACETS,
+    "uncounted.stl": bytes(84) + BINARY_FACETS,
+    "windows.ply": (
+        PLY.format("ascii", "vertex_indices")
+        + lines("{} {} {} 9", CORNERS)
+        + lines("3 {} {} {}", FACES)
+    ).replace("\n", "\r\n"),
+    "big.ply": PLY.format("binary_big_endian", "vertex_indices").encode()
+    + b"".join(corner.astype(">f8").tobytes() + b"\t" for corner in CORNERS)
+    + b"".join(b"\3" + face.astype(">u4").tobytes() for face in FACES),
+    "old.vtk": "# vtk DataFile Version 2.0\n\nASCII\nDATASET POLYDATA\nPOINTS 4 int\n"
+    + lines("{} {} {}", CORNERS)
+    + "POLYGONS 4 16\n"
+    + lines("3 {} {} {}", FACES).strip(),
+}
+
+
+@pytest.mark.parametrize("name", ORDINARY)
+def test_files_as_other_programs_write_them_are_read(tmp_path, name):
+    content = ORDINARY[name]
+    (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    assert read(tmp_path / name).segments[0].shape.solid().volume_mm3 == pytest.approx(36)

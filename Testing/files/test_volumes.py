@@ -1,6 +1,7 @@
 """Label maps in every format, order and type lie where the original does."""
 
 import gc
+import gzip
 import hashlib
 import itertools
 import struct
@@ -11,6 +12,7 @@ import pytest
 import SimpleITK as sitk
 
 import SegQualityLib as sq
+from SegQualityLib.shapes.mask import mask_of
 from Testing.inputs_for_tests import (
     AFFINE,
     FLIP,
@@ -157,6 +159,44 @@ def test_a_trailing_axis_of_one_is_dropped_and_a_longer_one_is_refused(tmp_path)
     nibabel.Nifti1Image(np.stack([labels()] * 3, -1), AFFINE).to_filename(tmp_path / "three.nii")
     with pytest.raises(sq.InputError, match="3 channels"):
         read(tmp_path / "three.nii")
+
+
+def test_a_nifti_in_several_gzip_members_and_many_slabs_is_whole(tmp_path):
+    array = np.random.default_rng(0).integers(0, 3, (90, 80, 70)).astype("i4")
+    stored = write_nifti(tmp_path / "a.nii", AFFINE, array=array).read_bytes()
+    members = [gzip.compress(stored[n : n + 700_001], 1) for n in range(0, len(stored), 700_001)]
+    (tmp_path / "a.nii.gz").write_bytes(b"".join(members))
+    for name in ("a.nii", "a.nii.gz"):
+        for segment in read(tmp_path / name).segments:
+            assert np.array_equal(
+                segment.shape.voxels(), mask_of(array == segment.value, AFFINE).voxels()
+            )
+
+
+@pytest.mark.parametrize(
+    ("fields", "data"),
+    [
+        ("encoding: raw\nendian: big", labels().T.astype(">i2").tobytes()),
+        ("encoding: gz\nendian: big", gzip.compress(labels().T.astype(">i2").tobytes())),
+        (
+            "encoding: raw\nendian: little\nbyte skip: 3",
+            b"pad" + labels().T.astype("<i2").tobytes(),
+        ),
+        ("encoding: text", " ".join(map(str, labels().T.flat)).encode()),
+    ],
+    ids=["big", "packed", "skip", "text"],
+)
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_nrrd_in_ras_and_any_encoding_is_placed(tmp_path, fields, data, newline):
+    header = (
+        "NRRD0004\ntype: short\ndimension: 3\nsizes: 13 11 9\nspace: right-anterior-superior\n"
+        f"space directions: (0.6,0.8,0) (-1.2,0.9,0) (0,0,2.5)\n"
+        f"space origin: (20,-31,7)\n{fields}\n\n"
+    )
+    (tmp_path / "a.nrrd").write_bytes(header.replace("\n", newline).encode() + data)
+    segmentation = read(tmp_path / "a.nrrd")
+    assert [segment.value for segment in segmentation.segments] == [1, 2]
+    assert_holds(segmentation, labels())
 
 
 def test_a_nifti_is_never_read_from_its_namesake(tmp_path):

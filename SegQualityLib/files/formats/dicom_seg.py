@@ -41,8 +41,9 @@ def decode_seg(dataset: Any, threshold: float | None) -> Decoded:
         code = coded(item, "SegmentedPropertyTypeCodeSequence", "AnatomicRegionSequence")
         entry = Entry(str(item.get("SegmentLabel") or ""), number, code, _color(item))
         layer = layers.get(0 if is_labelmap else number)
+        voxels = Voxels(layer, number if is_labelmap else 1) if layer else None
         if number:
-            decoded.parts.append((entry, layer and Voxels(layer, number if is_labelmap else 1)))
+            decoded.parts.append((entry, voxels))
     if dataset.SegmentationType == "FRACTIONAL" and threshold is not None:
         decoded.notes.append(f"Its fractions of at least {threshold:g} count as inside.")
     return decoded

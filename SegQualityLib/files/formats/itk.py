@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from concurrent.futures import ThreadPoolExecutor
+import math
+from collections import deque
 from itertools import count, takewhile
 from types import SimpleNamespace
 from typing import Any
@@ -16,7 +17,7 @@ from ..isolation import printed_by_readers
 from ..limits import check_geometry, check_voxels
 from ..reading import Reading
 from ..terminology import code_of_tags
-from ..voxels import check_one_volume, decode_array
+from ..voxels import check_one_volume, decode_array, labels_of
 from .itk_headers import read_header
 
 
@@ -31,14 +32,23 @@ def decode(reading: Reading) -> Decoded:
     reader.ReadImageInformation()
     check_voxels((*reader.GetSize(), reader.GetNumberOfComponents()))
     check_geometry(np.array(reader.GetSpacing()), reader.GetOrigin(), reader.GetDirection())
-    with ThreadPoolExecutor(1) as beside:
-        verified = beside.submit(header.verify_checksum)
-        image = reader.Execute()
-        verified.result()
-    if is_meta and printed_by_readers():  # MetaIO reports missing voxels in no other way.
-        raise reading.damaged()
-    decoded = decode_image(image, reading.threshold)
-    decoded.notes += header.notes()
+    sample = sitk.GetArrayFromImage(sitk.Image([1, 1], reader.GetPixelID()))
+    shape = (*reader.GetSize(), 1)[:3]
+    is_one_volume = math.prod(reader.GetSize()[3:]) * reader.GetNumberOfComponents() == 1
+    if header.is_plain and is_one_volume and sample.dtype.kind in "iuf":
+        dtype = sample.dtype.newbyteorder(header.byte_order)
+        threshold = None if reader.HasMetaDataKey("Segment0_ID") else reading.threshold
+        labels, notes = labels_of(
+            lambda: header.stream.slabs(dtype, math.prod(shape)), shape, threshold
+        )
+        decoded = _decoded(reader, [labels], None)
+    else:
+        if header.is_plain and header.stream.packed:
+            deque(header.stream.blocks(), maxlen=0)  # For its checksum.
+        decoded, notes = decode_image(reader.Execute(), reading.threshold), []
+        if is_meta and printed_by_readers():  # MetaIO reports missing voxels in no other way.
+            raise reading.damaged()
+    decoded.notes += notes + header.notes()
     return decoded
 
 
@@ -54,8 +64,12 @@ def affine_of(image: Any) -> np.ndarray:
 
 
 def decode_image(image: Any, threshold: float | None) -> Decoded:
+    return _decoded(image, _layers(image), threshold)
+
+
+def _decoded(image: Any, layers: list[np.ndarray], threshold: float | None) -> Decoded:
     header = {key: image.GetMetaData(key) for key in image.GetMetaDataKeys()}
-    affine, layers = affine_of(image), _layers(image)
+    affine = affine_of(image)
     if "Segmentation_Extent" in header:
         # The oldest layout is in RAS, and its origin is that of the index (0, 0, 0).
         affine = LPS_TO_RAS @ affine

@@ -1,11 +1,13 @@
-"""What ITK passes over in NRRD and MetaImage files: their parts, checksums and units."""
+"""What ITK does not tell of a NRRD or MetaImage header: where the data is, and the units."""
 
 from __future__ import annotations
 
 import re
-import zlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
+
+from ..streams import Stream
 
 _BLOCK = 2**20
 _MAX_LINES = 2_000_000
@@ -31,17 +33,28 @@ class Header:
             )
         return notes
 
-    def verify_checksum(self) -> None:
-        """Raises `zlib.error` for corrupted data, which ITK would unpack into wrong voxels."""
-        if not self.field("encoding|CompressedData").lower().startswith(("gz", "true")):
-            return
-        unpacker = zlib.decompressobj(32 + zlib.MAX_WBITS)  # Takes gzip's framing and zlib's.
-        with self.data_path.open("rb") as file:
-            file.seek(self.data_offset)
-            while not unpacker.eof:
-                packed = unpacker.unconsumed_tail or file.read(_BLOCK // 16)
-                if not unpacker.decompress(packed, _BLOCK) and not packed:
-                    raise zlib.error("the data ends early")
+    @property
+    def stream(self) -> Stream:
+        packed = self.field("encoding|CompressedData").lower().startswith(("gz", "true"))
+        return Stream(self.data_path, self.data_offset, packed)
+
+    @property
+    def byte_order(self) -> Literal["<", ">"]:
+        stated = self.field("endian|(?:BinaryData|Element)ByteOrderMSB").lower()
+        return ">" if stated in ("big", "true", "t", "1") else "<"
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the data is nothing but the voxels' bytes, packed or not."""
+        usual = {
+            "encoding": ("raw", "gz", "gzip"),
+            "BinaryData": ("true",),
+            "CompressedData": ("true", "false"),
+            "byte ?skip": ("0",),
+            "line ?skip": ("0",),
+            "HeaderSize": ("0",),
+        }
+        return all(self.field(name).lower() in ("", *values) for name, values in usual.items())
 
 
 def read_header(path: Path, is_meta: bool) -> Header:

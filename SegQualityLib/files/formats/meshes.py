@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from vtkmodules.util.numpy_support import vtk_to_numpy
-from vtkmodules.vtkCommonCore import vtkOutputWindow, vtkStringOutputWindow
+from vtkmodules.vtkCommonCore import vtkObject, vtkOutputWindow, vtkStringOutputWindow
 
 from ...exceptions import InputError
 from ..decoded import LPS_TO_RAS, Decoded, Mesh, Rings
@@ -94,6 +94,8 @@ def read_polydata(reading: Reading, path: Path, suffix: str) -> Any:
         raise reading.damaged()
     complaints = vtkStringOutputWindow()
     vtkOutputWindow.SetInstance(complaints)
+    # The OBJ reader warns of harmless things, such as vertex colours, and gives nothing on failure.
+    vtkObject.SetGlobalWarningDisplay(suffix != ".obj")
     module, name = _READERS[suffix]
     reader = getattr(import_module(f"vtkmodules.{module}"), name)()
     reader.SetFileName(str(path))
@@ -102,7 +104,7 @@ def read_polydata(reading: Reading, path: Path, suffix: str) -> Any:
     if (
         reader.GetErrorCode()
         or complaints.GetOutput()
-        or (suffix == ".obj" and not polydata.GetNumberOfPoints())  # Any text is a valid OBJ.
+        or (suffix == ".obj" and not polydata.GetNumberOfPoints())
         or (
             suffix == ".ply"
             and not ply_is_whole(path, polydata.GetPolys().GetNumberOfConnectivityIds())

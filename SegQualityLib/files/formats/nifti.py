@@ -1,12 +1,7 @@
-"""NIfTI-1. ITK places the image, as it does in Slicer.
-
-The voxels are streamed through gzip and NumPy instead: ITK reads a cut or corrupted file without
-complaint, and holds two copies of it.
-"""
+"""NIfTI-1. ITK places the image, as it does in Slicer."""
 
 from __future__ import annotations
 
-import gzip
 import math
 import tempfile
 from collections.abc import Iterator
@@ -20,11 +15,12 @@ from ...exceptions import InputError
 from ..decoded import Decoded, Layer
 from ..limits import check_geometry, check_voxels
 from ..reading import Reading
-from ..voxels import SLAB_VOXELS, check_one_volume, labels_of
+from ..streams import Stream
+from ..voxels import check_one_volume, labels_of
 from .itk import affine_of
 
 _HEADER_BYTES = 348
-_FIELDS = {  # Type and offset, from nifti1.h.
+_FIELDS: Any = {  # Type and offset, from nifti1.h.
     "sizeof_hdr": ("i4", 0),
     "dim": ("8i2", 40),
     "datatype": ("i2", 70),
@@ -44,12 +40,12 @@ _MM_PER_UNIT = {1: 1000.0, 3: 0.001}
 
 
 def decode(reading: Reading) -> Decoded:
-    with _open(reading.path) as file:
-        start = bytearray(file.read(_HEADER_BYTES))
+    stream = Stream(reading.path, 0, packed=reading.suffix == ".nii.gz")
+    start = bytearray(next(stream.slabs(np.dtype("u1"), _HEADER_BYTES)).tobytes())
     if start[4:7] == b"n+2":
         raise InputError("It is NIfTI-2, which Slicer does not read. Save it as NIfTI-1 or NRRD.")
     order = "<" if int.from_bytes(start[:4], "little") == _HEADER_BYTES else ">"
-    header = np.frombuffer(start, np.dtype(_FIELDS).newbyteorder(order))[0]  # type: ignore[arg-type]
+    header = np.frombuffer(start, np.dtype(_FIELDS).newbyteorder(order))[0]
     sizes = header["dim"][1 : header["dim"][0] + 1].tolist()
     if header["magic"] != b"n+1" or len(sizes) < 2 or min(sizes) < 1:
         raise reading.damaged()
@@ -61,25 +57,15 @@ def decode(reading: Reading) -> Decoded:
     affine, notes = _placement(start, header, shape)
     dtype = np.dtype(order + _TYPES[header["datatype"]])
     labels, more = labels_of(
-        lambda: _slabs(reading, header, dtype, math.prod(shape)), shape, reading.threshold
+        lambda: _slabs(stream, header, dtype, math.prod(shape)), shape, reading.threshold
     )
     return Decoded(Layer(labels, affine), grid=(shape, affine), notes=notes + more)
 
 
-def _open(path: Path) -> Any:
-    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
-
-
-def _slabs(reading: Reading, header: Any, dtype: np.dtype, count: int) -> Iterator[np.ndarray]:
+def _slabs(stream: Stream, header: Any, dtype: np.dtype, count: int) -> Iterator[np.ndarray]:
     slope, intercept = np.nan_to_num(header["scl"], posinf=0, neginf=0).tolist()
-    with _open(reading.path) as file:
-        file.seek(max(int(header["vox_offset"]), _HEADER_BYTES + 4))
-        for start in range(0, count, SLAB_VOXELS):
-            size = min(SLAB_VOXELS, count - start)
-            slab = np.frombuffer(file.read(size * dtype.itemsize), dtype, size)
-            yield slab if not slope or (slope, intercept) == (1, 0) else slab * slope + intercept
-        while file.read(2**20):  # gzip verifies its checksum at the end.
-            pass
+    for slab in stream.slabs(dtype, count, max(int(header["vox_offset"]), _HEADER_BYTES + 4)):
+        yield slab if not slope or (slope, intercept) == (1, 0) else slab * slope + intercept
 
 
 def _placement(
