@@ -11,10 +11,14 @@ from .version import VERSION as __version__
 
 if TYPE_CHECKING:
     from .comparison import compare
+    from .metrics.frechet import frechet_distance
     from .options import Options
+    from .ranking import rank
     from .results import Result
     from .shapes.labelmap import Labelmap
     from .shapes.surface import Surface
+    from .slicing import compare_slices
+    from .study import Study, open_study, run_study
 
 _HOMES = {
     "compare": "comparison",
@@ -22,6 +26,8 @@ _HOMES = {
     "frechet_distance": "metrics.frechet",
     "rank": "ranking",
     "run_study": "study",
+    "open_study": "study",
+    "Study": "study",
     "Options": "options",
     "Result": "results",
     "Labelmap": "shapes.labelmap",
@@ -33,9 +39,15 @@ __all__ = [
     "Labelmap",
     "Options",
     "Result",
+    "Study",
     "Surface",
     "__version__",
     "compare",
+    "compare_slices",
+    "frechet_distance",
+    "open_study",
+    "rank",
+    "run_study",
 ]
 
 

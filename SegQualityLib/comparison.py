@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from . import metrics, scope
+from .columns import Row
 from .details import Details
 from .diagnosis import diagnose
 from .files import load
@@ -18,6 +19,7 @@ from .pairing import pair_segments
 from .results import Result, Table
 from .shapes.mask import Mask
 from .shapes.segmentation import Pair, Segmentation
+from .shapes.surface import Surface
 from .workers import Progress, Workers, running
 
 _READ_SHARE = 0.1
@@ -55,7 +57,12 @@ def compare(
         return compare_segmentations(first, second, options, workers)
 
 
-def measure_pairs(pairs: list[Pair], options: Options, workers: Workers) -> tuple[Table, list[str]]:
+def measure_pairs(
+    pairs: list[Pair],
+    options: Options,
+    workers: Workers,
+    measure: Callable[[Pair, Options, Workers], tuple[Row, list[str]]] = metrics.measure,
+) -> tuple[Table, list[str]]:
     """One row for each pair, and the notes that measuring them gave."""
     costs = [_cost(pair) for pair in pairs]
     order = sorted(range(len(pairs)), key=lambda index: -costs[index])  # No thread is left waiting.
@@ -67,7 +74,7 @@ def measure_pairs(pairs: list[Pair], options: Options, workers: Workers) -> tupl
         workers.report(min(1.0, _READ_SHARE + (1 - _READ_SHARE) * spent / total), "Measuring")
 
     workers.report(_READ_SHARE, "Measuring")
-    measured = workers.map(lambda i: metrics.measure(pairs[i], options, workers), order, done)
+    measured = workers.map(lambda i: measure(pairs[i], options, workers), order, done)
     in_order = [measured[place] for place in np.argsort(order)]
     rows = Table(metrics.columns(options), (row for row, _ in in_order))
     return rows, [note for _, notes in in_order for note in notes]
@@ -119,8 +126,8 @@ def _cost(pair: Pair) -> float:
 
 def _notes_on_settings(pairs: list[Pair], options: Options) -> list[str]:
     notes = []
-    kinds = [{isinstance(shape, Mask) for shape in p.shapes} for p in pairs if p.status == "ok"]
-    if options.surface == "voxels" and {True, False} in kinds:
+    kinds = [set(map(type, pair.shapes)) for pair in pairs]
+    if options.surface == "voxels" and {Mask, Surface} in kinds:
         notes.append(
             "A label map is compared with a mesh. A model exported from a label map is smoothed, "
             "and so differs from its voxels, most of all for small structures. To smooth the "

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .shapes.labelmap import Labelmap
 from .shapes.segmentation import Segment, Segmentation, Source
 
 _SHAPE, _SPACING_MM = (150, 110, 72), (1.6, 1.6, 2.5)
@@ -26,6 +25,8 @@ _Colors = dict[int, tuple[float, float, float]]
 
 def phantom() -> tuple[Segmentation, Segmentation]:
     """The reference and the candidate."""
+    from .shapes.labelmap import Labelmap  # The arrays alone can be had without Numba.
+
     reference, candidate, _, affine, names, colors = phantom_arrays()
 
     def segmentation(array: np.ndarray, name: str) -> Segmentation:

@@ -60,35 +60,38 @@ class Workers:
     ) -> list[Value]:
         """`function` of each item, in order. `done` is called on this thread as each finishes."""
 
-        def run(item: Item) -> Value:
-            self.check()
-            return function(item)
+        # A task that is taken back stays in the pool's queue for a while, so it holds only this
+        # list, which is emptied on the way out.
+        tasks = [(function, item) for item in items]
 
-        def run_here(item: Item) -> Value:
-            value = run(item)
-            done(item)
+        def run(index: int) -> Value:
+            self.check()
+            return tasks[index][0](tasks[index][1])
+
+        def run_here(index: int) -> Value:
+            value = run(index)
+            done(tasks[index][1])
             return value
 
-        items = list(items)
         on_pool = threading.get_ident() != self._caller
-        if self._pool is None or (on_pool and len(items) < 2):
-            return [run_here(item) for item in items]
-        self.check()
-        futures = {self._pool.submit(run, item): index for index, item in enumerate(items)}
+        if self._pool is None or (on_pool and len(tasks) < 2):
+            return [run_here(index) for index in range(len(tasks))]
+        futures = {self._pool.submit(run, index): index for index in range(len(tasks))}
         values = {}
         if on_pool:
             # A pool thread takes back what no other has started, so nesting cannot deadlock.
             for future, index in reversed(list(futures.items())):
                 if future.cancel():
                     del futures[future]
-                    values[index] = run_here(items[index])
+                    values[index] = run_here(index)
         for future in as_completed(futures):
             if future.exception() is not None:
                 break
-            done(items[futures[future]])
+            done(tasks[futures[future]][1])
         # The first item's error wins, whichever failed first, so that messages are repeatable.
         values.update({index: future.result() for future, index in futures.items()})
-        return [values[index] for index in range(len(items))]
+        tasks.clear()
+        return [values[index] for index in range(len(values))]
 
     def map_spans(
         self, function: Callable[[int, int], Value], count: int, size: int

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 from ..exceptions import Cancelled, InputError
 from ..version import VERSION
-from . import batch, compare, demo
+from . import batch, compare, demo, rank, slices
 
-COMMANDS = {"compare": compare, "batch": batch, "demo": demo}
+COMMANDS = {"compare": compare, "slices": slices, "rank": rank, "batch": batch, "demo": demo}
 BAD_INPUT, INTERRUPTED = 2, 130
 
 

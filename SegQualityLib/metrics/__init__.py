@@ -8,12 +8,12 @@ from . import distance, lesions, overlap
 from .pair import SegmentPair
 
 FAMILIES = {"overlap": overlap, "distance": distance, "lesions": lesions}
-SURFACE = Column("surface", "Surface", "What stood for a label map: voxels or slicer.", kind=str)
+_SURFACE = Column("surface", "Surface", "What stood for a label map: voxels or slicer.", kind=str)
 
 
 def columns(options: Options) -> tuple[Column, ...]:
     chosen = [family for name, family in FAMILIES.items() if name in options.metrics]
-    return (*SEGMENT_COLUMNS, *(c for family in chosen for c in family.columns(options)), SURFACE)
+    return (*SEGMENT_COLUMNS, *(c for family in chosen for c in family.columns(options)), _SURFACE)
 
 
 def measure(pair: Pair, options: Options, workers: Workers) -> tuple[Row, list[str]]:

@@ -19,8 +19,8 @@ from .surface import Surface
 _FEWEST_PIECES, _MOST_PIECES = 16, 1024
 """Across a surface that is cut: its pieces are as small as the region's detail, within these."""
 _BISECTIONS = 24
-_SKIN_MM = 1e-3
-"""A face this close to the region's boundary lies on it, and is the cut's own."""
+_SKIN_STEPS = 1e-3 * np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]])
+"""A face from which one of these steps, in mm, leaves the region is the cut's own."""
 
 
 class Region(ABC):
@@ -65,10 +65,8 @@ class Region(ABC):
         ]
         pieces = np.concatenate([pieces[counts == 3], *cut])
 
-        normals = np.cross(pieces[:, 1] - pieces[:, 0], pieces[:, 2] - pieces[:, 0])
-        normals *= _SKIN_MM / np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-300)
         middles = pieces.mean(axis=1)
-        vertices = pieces[self.contains(middles + normals) & self.contains(middles - normals)]
+        vertices = pieces[np.all([self.contains(middles + step) for step in _SKIN_STEPS], axis=0)]
         return Surface(vertices.reshape(-1, 3), np.arange(3 * len(vertices)).reshape(-1, 3))
 
     def _crossings(self, starts: np.ndarray, ends: np.ndarray, starts_in: np.ndarray) -> np.ndarray:
