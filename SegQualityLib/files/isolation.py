@@ -117,6 +117,7 @@ def serve() -> None:
             answers.write(_RECEIVED)
             answers.flush()
             pickle.dump(_answer(request), answers, protocol=5)
+            del request  # It holds the voxels.
             faulthandler.cancel_dump_traceback_later()
             answers.flush()
 

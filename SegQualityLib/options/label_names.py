@@ -17,11 +17,9 @@ _NUMBER = re.compile(r"\s*[+-]?\d+(\.\d*)?([eE]\+\d\d?)?\s*")
 
 
 class LabelNames(dict[str, str]):
-    """From a label value, as text, to its name."""
+    """From a label value, as text, to its name. A key such as `1+2` names a union of labels."""
 
     path: Path | None = None
-    regions: dict[str, tuple[str, ...]]
-    """nnU-Net's named unions of labels."""
 
 
 def read_label_names(value: Any) -> LabelNames:
@@ -57,18 +55,17 @@ def _whole(value: Any) -> str | None:
 def _names(items: Iterable[tuple[Any, Any]]) -> LabelNames:
     """Each item is (value, name), or (name, value or values) as in nnU-Net 2."""
     names = LabelNames()
-    names.regions = {}
     for key, item in items:
-        values, name = ([key], item) if _whole(key) else (listed(item), key)
+        parts = [key] if _whole(key) else str(key).split("+")
+        values, name = (parts, item) if all(map(_whole, parts)) else (listed(item), key)
         labels = [label for label in map(_whole, values) if label]
         name = name.strip() if isinstance(name, str) else name if isinstance(name, int) else ""
         if not labels or len(labels) < len(values) or name == "":
             raise ValueError(f"{key!r} and {item!r} are not a whole label value and its name")
-        if len(labels) > 1:
-            names.regions[str(name)] = tuple(labels)
-        elif labels != ["0"] and names.setdefault(labels[0], str(name)) != str(name):
-            raise ValueError(f"label {labels[0]} is both {names[labels[0]]} and {name}")
-    if not names and not names.regions:
+        label = "+".join(labels)
+        if label != "0" and names.setdefault(label, str(name)) != str(name):
+            raise ValueError(f"label {label} is both {names[label]} and {name}")
+    if not names:
         raise ValueError("it names no label")
     return names
 

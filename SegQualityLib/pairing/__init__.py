@@ -34,7 +34,8 @@ class _Pairing:
         self.options, self.workers = options, workers
         self.notes: list[str] = []
         self.names = options.label_names or {}
-        self.groups = {**getattr(self.names, "regions", {}), **(options.groups or {})}
+        regions = {name: tuple(key.split("+")) for key, name in self.names.items() if "+" in key}
+        self.groups = regions | (options.groups or {})
         self.plain = [
             all(not s.named and s.value is not None for s in side)
             for side in (references, candidates)

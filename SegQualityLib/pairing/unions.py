@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
 from ..exceptions import InputError
+from ..shapes.contours import PLANE_TOLERANCE_MM, Contours, Plane
 from ..shapes.mask import Mask, joint_box, mask_of
 from ..shapes.shape import Shape
 from ..shapes.surface import Surface
@@ -24,9 +26,10 @@ def union(name: str, shapes: Sequence[Shape]) -> Shape | None:
     one_warp = len(warped) == len(shapes) and all(w.warp == warped[0].warp for w in warped)
     if one_warp and (mask := _of_masks([shape.mask for shape in warped])):
         return WarpedMask(mask, warped[0].warp)
-    boxes = [shape.bounds() for shape in shapes]
-    touch = any(((a[0] <= b[1]) & (b[0] <= a[1])).all() for a, b in combinations(boxes, 2))
-    if touch or masks or warped:
+    stacks = [shape for shape in shapes if isinstance(shape, Contours)]
+    if len(stacks) == len(shapes) and (contours := _of_contours(stacks)):
+        return contours
+    if masks or warped or _any_touch([shape.bounds() for shape in shapes]):
         raise InputError(
             f"The segments of {name} cannot be joined: they are neither label maps on one grid nor "
             "surfaces that lie apart. Export them to one label map first."
@@ -37,6 +40,34 @@ def union(name: str, shapes: Sequence[Shape]) -> Shape | None:
         np.concatenate([mesh.vertices for mesh in meshes]),
         np.concatenate([m.triangles + start for m, start in zip(meshes, starts, strict=False)]),
     )
+
+
+def _any_touch(boxes: Sequence[np.ndarray]) -> bool:
+    return any(((a[0] <= b[1]) & (b[0] <= a[1])).all() for a, b in combinations(boxes, 2))
+
+
+def _of_contours(stacks: Sequence[Contours]) -> Contours | None:
+    """All the rings as one stack, if they lie apart in each plane and every slab stays as it is."""
+    if not all(np.allclose(stack.frame, stacks[0].frame, atol=1e-4) for stack in stacks):
+        return None
+    merged: list[Plane] = []
+    boxes: list[np.ndarray] = []
+    for plane in sorted((p for stack in stacks for p in stack.planes), key=lambda p: p.height):
+        points = np.concatenate(plane.rings)
+        box = np.array([points.min(axis=0), points.max(axis=0)])
+        top = merged[-1].high if merged else -np.inf
+        if plane.low > top - PLANE_TOLERANCE_MM:
+            meets = plane.low < top + PLANE_TOLERANCE_MM
+            merged.append(replace(plane, low=top) if meets else plane)
+            boxes = [box]
+            continue
+        last = merged[-1]
+        boxes.append(box)
+        misfit = max(abs(plane.low - last.low), abs(plane.high - last.high))
+        if misfit > PLANE_TOLERANCE_MM or _any_touch(boxes):
+            return None
+        merged[-1] = replace(last, rings=last.rings + plane.rings)
+    return replace(stacks[0], planes=tuple(merged))
 
 
 def _of_masks(masks: Sequence[Mask]) -> Mask | None:

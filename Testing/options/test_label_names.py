@@ -52,5 +52,7 @@ def test_nnunets_regions_are_groups_and_its_file_is_never_overwritten(tmp_path):
     volumes = {row["segment"]: row["reference_volume_mm3"] for row in result.rows}
     assert list(volumes) == ["1", "core", "whole"]
     assert volumes["whole"] == (labels() > 0).sum()
+    recorded = result.options.settings()["label_names"]
+    assert sq.Options(label_names=recorded).label_names == {"1+2": "whole", "2": "core"}
     with pytest.raises(sq.InputError, match="one of the inputs"):
         result.save(path)

@@ -10,7 +10,7 @@ from SegQualityLib.files.segments import named_segment
 from SegQualityLib.files.terminology import code_of_entry
 from SegQualityLib.pairing import CannotPair, pair_segments
 from SegQualityLib.shapes.segmentation import Segmentation, Source
-from Testing.inputs_for_tests import AFFINE, labels, named, polydata, read
+from Testing.inputs_for_tests import AFFINE, circle, labels, named, polydata, read, write_rtstruct
 
 NOTHING = Segmentation(Source("nothing"), ())
 
@@ -206,3 +206,17 @@ def test_meshes_are_joined_only_if_they_lie_apart():
     assert rows[2]["reference_volume_mm3"] == pytest.approx(2 * rows[0]["reference_volume_mm3"])
     with pytest.raises(sq.InputError, match="cannot be joined"):
         sq.compare(balls(2), balls(2), groups={"both": "a+b"})
+
+
+def test_contours_are_joined_side_by_side_and_end_to_end(tmp_path):
+    parts = {
+        "low": [circle(5, z) for z in (0, 2)],
+        "high": [circle(5, z) for z in (4, 6)],
+        "beside": [circle(3, z, (12, 0)) for z in (2, 4)],
+    }
+    whole = write_rtstruct(tmp_path / "a.dcm", {"all": [r for p in parts.values() for r in p]})
+    split = write_rtstruct(tmp_path / "b.dcm", parts | {"across": [circle(6, z) for z in (0, 2)]})
+    (row,) = sq.compare(whole, split, groups={"all": ["all", *parts]}).rows
+    assert (row["q"], row["hd_mm"]) == (pytest.approx(1, abs=1e-9), 0)
+    with pytest.raises(sq.InputError, match="cannot be joined"):
+        sq.compare(whole, split, groups={"all": ["all", "low", "across"]})

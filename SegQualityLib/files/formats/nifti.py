@@ -43,7 +43,7 @@ def decode(reading: Reading) -> Decoded:
     stream = Stream(reading.path, 0, packed=reading.suffix == ".nii.gz")
     start = bytearray(next(stream.slabs(np.dtype("u1"), _HEADER_BYTES)).tobytes())
     if start[4:7] == b"n+2":
-        raise InputError("It is NIfTI-2, which Slicer does not read. Save it as NIfTI-1 or NRRD.")
+        raise InputError("It is NIfTI-2, which is not supported. Save it as NIfTI-1 or NRRD.")
     order = "<" if int.from_bytes(start[:4], "little") == _HEADER_BYTES else ">"
     header = np.frombuffer(start, np.dtype(_FIELDS).newbyteorder(order))[0]
     sizes = header["dim"][1 : header["dim"][0] + 1].tolist()
