@@ -71,9 +71,9 @@ def run_study(
     store = Store(folder, plan)
 
     def check_measure(record: Record) -> None:
-        from .conclusion import ranking_measure  # SciPy loads while the workers are busy.
+        if by is not None and record.tables:
+            from .scores import ranking_measure
 
-        if record.tables:
             ranking_measure(record.segment_rows.columns, by)
 
     with (
@@ -81,7 +81,7 @@ def run_study(
         hired_crew(executor, scheduler, plan.options.threads, workers) as crew,
     ):
         measure_missing(cohort, plan, store, crew, check_measure)
-        from .conclusion import conclude
+        from .conclusion import conclude  # Neither children nor `open_study` need its libraries.
 
         study = conclude(folder, cohort, plan, store, groups, by, crew)
         workers.report(1.0, "Done")

@@ -9,6 +9,7 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from importlib import import_module
 from typing import Any, TypeVar
 
 from ..exceptions import InputError
@@ -39,7 +40,10 @@ class Crew:
     workers: Workers
 
     def as_finished(
-        self, executor: Executor, jobs: Mapping[Key, Callable[[Children], Any]]
+        self,
+        executor: Executor,
+        jobs: Mapping[Key, Callable[[Children], Any]],
+        meanwhile: Callable[[], object] = lambda: None,
     ) -> Generator[tuple[Key, Any], None, None]:
         """Each job's value, which is forgotten once it has been yielded."""
         finished: queue.SimpleQueue[Future[Any]] = queue.SimpleQueue()
@@ -50,6 +54,7 @@ class Crew:
                     future = executor.submit(partial(job, self.children))
                 waiting[future] = key
                 future.add_done_callback(finished.put)
+            meanwhile()
             while waiting:
                 self.workers.check()
                 try:
@@ -123,17 +128,23 @@ def measure_missing(
         for index, candidates in missing.items()
     }
 
-    total, started = len(cohort.cases), time.monotonic()
+    total, times = len(cohort.cases), list[float]()
 
     def report(measured: int) -> None:
+        times.append(time.monotonic())
         left = len(jobs) - measured
         step = f"{total - left} of {counted(total, 'case')}"
         if measured and left:
-            step += f", about {_duration((time.monotonic() - started) / measured * left)} left"
+            # Once under way, the pace of the later half leaves out starting and compiling.
+            since = measured // 2 if measured > 2 * crew.cores else 0
+            pace = (times[-1] - times[since]) / (measured - since)
+            step += f", about {_duration(pace * left)} left"
         crew.workers.report(MEASURING_SHARE * (total - left) / total, step)
 
     report(0)
-    with closing(crew.as_finished(crew.given or crew.local, jobs)) as finished:
+    # SciPy's statistics take as long to load as the children take to start.
+    preload = partial(import_module, "scipy.stats")
+    with closing(crew.as_finished(crew.given or crew.local, jobs, preload)) as finished:
         for measured, (index, records) in enumerate(finished, 1):
             for method, record in records.items():
                 store.save(cohort.cases[index], method, record)
