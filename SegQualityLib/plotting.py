@@ -21,6 +21,7 @@ from .slicing import SliceResult
 
 SUFFIXES = (".png", ".svg", ".pdf")
 MOST_PROFILES, MOST_PICTURES = 36, 6
+_LINES = ({"c": "#0072B2", "ms": 7}, {"c": "#5CC39B", "ms": 3, "ls": ":"})
 _MARKS = {"missed": ("v", "#D55E00"), "spurious": ("^", "#E69F00")}
 
 
@@ -91,9 +92,9 @@ def _draw_profiles(figure: Any, result: SliceResult, columns: list[Column]) -> N
 def _draw_profile(axes: Any, rows: list[Row], columns: list[Column]) -> None:
     positions = np.array([row["position_mm"] for row in rows])
     gaps = np.flatnonzero(np.diff([row["slice"] for row in rows]) > 1) + 1
-    for column, (color, width) in zip(columns, (("#0072B2", 2), ("#8FD3B6", 1)), strict=False):
+    for column, style in zip(columns, _LINES, strict=False):
         line = np.insert([positions, [row[column.name] for row in rows]], gaps, np.nan, axis=1)
-        axes.plot(*line, ".-", color=color, ms=4 * width, lw=width, label=column.title)
+        axes.plot(*line, marker=".", label=column.title, **style)
     for status, (marker, color) in _MARKS.items():
         if len(lone := positions[[row["status"] == status for row in rows]]):
             along_top = {"transform": axes.get_xaxis_transform(), "label": f"{status} slice"}

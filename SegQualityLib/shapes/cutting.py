@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..exceptions import InputError
+from ..kernels.planar.areas import ODD
 from .contours import PLANE_TOLERANCE_MM, Contours
 from .grid import LATTICE_TOLERANCE_VOXELS, Grid, shifted
 from .mask import Mask
@@ -128,12 +129,12 @@ def _own_rings(contours: Contours, planes: Planes, region: Region | None) -> _Ow
     tilt = np.abs(planes.normal @ contours.frame[:3, :2]).sum()
     if tilt * np.ptp(contours.bounds(), axis=0).max() > PLANE_TOLERANCE_MM:
         return None
-    gaps = np.abs(planes.positions_mm[:, None] - heights)
+    gaps, noise_mm = np.abs(planes.positions_mm[:, None] - heights), planes.noise_mm
 
     def cut(index: int) -> Section:
         plane = contours.planes[int(gaps[index].argmin())]
         rings = Rings.of([planes.flattened(ring) for ring in contours.rings_ras(plane)])
-        return section_of_rings(rings.tidied(planes.noise_mm).nested())
+        return section_of_rings(rings.nested().untangled(noise_mm, ODD).tidied(noise_mm))
 
     return _Own(gaps.min(axis=1) <= PLANE_TOLERANCE_MM, _limited(cut, contours, planes, region))
 
@@ -164,7 +165,7 @@ def _mesh_cutter(shape: Shape, planes: Planes) -> Cutter:
     outline_at = _solid_cutter(solid, planes)
     skin = None if isinstance(shape, Surface) else shape.surface().solid()
     if skin is None:
-        return lambda index: section_of_rings(outline_at(index))
+        return lambda index: section_of_rings(outline_at(index).untangled(planes.noise_mm))
     rings_at = _solid_cutter(skin, planes)
 
     def cut(index: int) -> Section:

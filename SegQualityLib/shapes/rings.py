@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from ..kernels.planar import rings as kernels
+from ..kernels.planar.areas import NON_ZERO, area_parts, shared_edges
 from ..kernels.planar.trees import plant, single_tree
 
 
@@ -86,6 +87,19 @@ class Rings:
         wide = (sizes > 2) & (np.abs(self.areas()) > noise_mm * lengths)
         kept = (steps > noise_mm) & wide.repeat(self.sizes)
         return Rings(self.points[kept], starts_of(sizes[wide]))
+
+    def within(self, window: Rings, noise_mm: float, rule: int = NON_ZERO) -> Rings:
+        """The rings round what is inside both these and `window`."""
+        edges = shared_edges(self.sides[0], window.sides[0], noise_mm, rule)
+        return Rings.from_edges(edges[:, 0], edges[:, 1]).tidied(noise_mm)
+
+    def untangled(self, noise_mm: float, rule: int = NON_ZERO) -> Rings:
+        """These rings, unless some cross or overlap: then those round what they enclose."""
+        edges = self.sides[0]
+        enclosed = area_parts(edges, edges[:0], noise_mm, rule)[1]
+        if abs(enclosed - self.areas().sum()) <= noise_mm * np.abs(np.diff(edges)).sum():
+            return self
+        return self.within(self, noise_mm, rule)
 
     def holders(self, may_hold: np.ndarray) -> np.ndarray:
         """For each ring, the smallest of the marked rings that lies round it, or -1."""

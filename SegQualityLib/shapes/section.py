@@ -9,7 +9,6 @@ from functools import cached_property
 import numpy as np
 
 from ..kernels.planar import tracing
-from ..kernels.planar.areas import shared_edges
 from ..kernels.planar.counterparts import Family, family_of
 from ..kernels.planar.trees import Tree, distances_to, single_tree
 from .rings import Rings, starts_of
@@ -91,12 +90,7 @@ class Section:
         """The part inside `window`, whose own edges do not count as drawn."""
         if not self.count or not window:
             return EMPTY
-        rings, outline = (
-            Rings.from_edges(*shared_edges(own.sides[0], window.sides[0], noise_mm).T).tidied(
-                noise_mm
-            )
-            for own in (self.rings, self.outline)
-        )
+        rings, outline = (own.within(window, noise_mm) for own in (self.rings, self.outline))
         section = section_of_rings(rings or outline, outline)
         middles = (section.rings.points + section.rings.following) / 2
         gaps = np.empty(len(middles))
@@ -108,7 +102,8 @@ class Section:
         least_mm2 *= 1 - 1e-9  # A whole number of pixels that ties is kept.
         kept = np.flatnonzero(np.abs(self.areas) >= least_mm2)
         outline = self.outline.take(np.flatnonzero(np.abs(self.outline.areas()) >= least_mm2))
-        return replace(self.with_rings(kept, self.owners[kept]), outline=outline)
+        section = self.with_rings(kept, self.owners[kept])
+        return replace(section, outline=outline or section.rings) if len(kept) else EMPTY
 
     def as_instances(self) -> Section:
         """With one region for each label."""

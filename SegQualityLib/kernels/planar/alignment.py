@@ -133,6 +133,8 @@ def align(
         bound = abs(length(fixed.chord) - length(free.chord)) / 2.0
         # The search sees only the rings, so a pocket may make its start better than its end.
         for motion in (_refined(a, b, start, free, bound, zero), start):
+            if motion.x_axis == 1.0 and motion.y_axis == 1j and motion.shift == 0.0:
+                break
             gap = region_gap(a, b, motion, max(bound, 0.25 * least), least, zero)
             least = min(least, gap.distance)
             if gap.edge >= 0 or least == 0.0:

@@ -7,21 +7,26 @@ from .points import routine
 
 BOTTOM, TOP, X, SLOPE, WINDING, SIDE = range(6)
 FIRST, SECOND, BOTH = 1, 2, 3
+NON_ZERO, ODD = -1, 1
+"""Rules for what is inside: the bits of the winding number that count."""
 
 
-def area_parts(first: np.ndarray, second: np.ndarray, noise: float) -> tuple[float, float, float]:
-    """The areas inside both, only the first and only the second of two (n, 2) arrays of edges.
-
-    Inside is a non-zero winding number, so rings may overlap.
-    """
-    areas = _swept(first, second, noise, np.empty((0, 2), complex))[0]
+def area_parts(
+    first: np.ndarray, second: np.ndarray, noise: float, rule: int = NON_ZERO
+) -> tuple[float, float, float]:
+    """The areas inside both, only the first and only the second of two (n, 2) arrays of edges."""
+    areas = _swept(first, second, noise, rule, np.empty((0, 2), complex))[0]
     return float(areas[BOTH]), float(areas[FIRST]), float(areas[SECOND])
 
 
-def shared_edges(first: np.ndarray, second: np.ndarray, noise: float) -> np.ndarray:
+def shared_edges(
+    first: np.ndarray, second: np.ndarray, noise: float, rule: int = NON_ZERO
+) -> np.ndarray:
     """The edges round what is inside both, in no order, with the inside on their left."""
-    flanks = np.empty((_swept(first, second, noise, np.empty((0, 2), complex))[1], 2), complex)
-    _swept(first, second, noise, flanks)
+    flanks = np.empty(
+        (_swept(first, second, noise, rule, np.empty((0, 2), complex))[1], 2), complex
+    )
+    _swept(first, second, noise, rule, flanks)
     # Along each level, edges lead from where flanks arrive to where others leave.
     ends = flanks.ravel()
     order = np.lexsort((ends.real, ends.imag))
@@ -32,12 +37,12 @@ def shared_edges(first: np.ndarray, second: np.ndarray, noise: float) -> np.ndar
 
 
 def _swept(
-    first: np.ndarray, second: np.ndarray, noise: float, flanks: np.ndarray
+    first: np.ndarray, second: np.ndarray, noise: float, rule: int, flanks: np.ndarray
 ) -> tuple[np.ndarray, int]:
     edges, areas = np.concatenate([first, second]), np.zeros(4)
     order = np.argsort(np.minimum(edges[:, 0].imag, edges[:, 1].imag), kind="stable")
     levels, active = np.unique(edges[:, 0].imag), np.empty((len(edges), 6))
-    return areas, _sweep(edges, order, len(first), levels, noise, active, areas, flanks)
+    return areas, _sweep(edges, order, len(first), levels, noise, rule, active, areas, flanks)
 
 
 @inline
@@ -75,6 +80,7 @@ def _sweep(
     first_count: int,
     levels: np.ndarray,
     noise: float,
+    rule: int,
     active: np.ndarray,
     areas: np.ndarray,
     flanks: np.ndarray,
@@ -108,7 +114,8 @@ def _sweep(
             for index in range(count):
                 first += active[index, WINDING] * (1.0 - active[index, SIDE])
                 second += active[index, WINDING] * active[index, SIDE]
-                part, beside = FIRST * (first != 0.0) + SECOND * (second != 0.0), index + 1
+                part = FIRST * (int(first) & rule != 0) + SECOND * (int(second) & rule != 0)
+                beside = index + 1
                 if beside < count:
                     width = _x_at(active, beside, middle) - _x_at(active, index, middle)
                     if width <= noise:

@@ -201,6 +201,6 @@ def frechet_gap(a: Tree, b: Tree, guess: float, limit: float, zero: float, accur
             short, stride = leash, 3.0 * stride
     course.obstacle[0] = course.obstacle[1] = course.walker[0]
     if accuracy < ACCURACY:
-        _suffices(course, short, enough)
+        _suffices(course, short, short * (1.0 + 100.0 * accuracy))
     ends = course.obstacle[::-1] if swapped else course.obstacle[::1]
     return Gap((short + enough) / 2.0, ends[0], ends[1], -1)

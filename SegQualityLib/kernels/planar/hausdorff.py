@@ -9,7 +9,16 @@ import numpy as np
 
 from ..compiling import inline, kernel
 from .points import Motion, as_int, inverse, length, moved, routine, scaled, still
-from .trees import Tree, edge_foot, edge_gap_squared, encloses, guess_edge, nearest_edge, slide
+from .trees import (
+    Tree,
+    edge_foot,
+    edge_gap_squared,
+    encloses,
+    guess_edge,
+    may_cross,
+    nearest_edge,
+    slide,
+)
 
 EXACT = 1e-7
 """The relative tolerance of distances that are reported."""
@@ -100,7 +109,8 @@ def _farthest(
             if fresh and reach + distance + span > 2.0 * enough and span > 1e-3 * search.zero:
                 bound, share = _peak(target.edges, tail, near, point, found)
                 nearer = tail + scaled(point - tail, share)
-                if bound > enough and nearer != tail and nearer != point:
+                inside = max(reach, distance) < 0.0 and not may_cross(target, tail, point)
+                if bound > enough and not inside and nearer != tail and nearer != point:
                     point = nearer
                     continue
             tail, near, reach, fresh = point, found, distance, True

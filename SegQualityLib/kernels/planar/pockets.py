@@ -32,10 +32,10 @@ def region_gap(a: Tree, b: Tree, motion: Motion, guess: float, limit: float, zer
         return gap
     found = _deepest(a, b, inverse(motion), gap.distance, zero)
     if found.distance > gap.distance:
-        gap = Gap(found.distance, found.second, found.first, -1)
+        gap = found
     found = _deepest(b, a, motion, gap.distance, zero)
     if found.distance > gap.distance:
-        gap = Gap(found.distance, moved(motion, found.first), moved(motion, found.second), -1)
+        gap = Gap(found.distance, moved(motion, found.second), moved(motion, found.first), -1)
     return gap
 
 

@@ -184,6 +184,21 @@ def encloses(tree: Tree, point: complex) -> bool:
     return inside
 
 
+@routine
+def may_cross(tree: Tree, start: complex, end: complex) -> bool:
+    """Whether a line meets an edge. One that it runs along may count as met."""
+    low, high, along, node = lower(start, end), upper(start, end), end - start, as_int(0)
+    while node < len(tree.links):
+        apart = upper(tree.boxes[node, 0] - high, low - tree.boxes[node, 1])
+        node, places = visit(tree, node, max(apart.real, apart.imag) <= 0.0)
+        for place in places:
+            tail, head = tree.edges[tree.order[place], 0], tree.edges[tree.order[place], 1]
+            astride = cross(along, tail - start) * cross(along, head - start) <= 0.0
+            if astride and cross(head - tail, start - tail) * cross(head - tail, end - tail) <= 0.0:
+                return True
+    return False
+
+
 @kernel
 def longest_chord(tree: Tree) -> complex:
     """The vector between the two vertices that are farthest apart."""

@@ -50,6 +50,8 @@ def measure(pair: SlicePair, options: Options) -> Row:
     row["reference_regions"], row["candidate_regions"] = (side.count for side in pair.sections)
     for family in _chosen(options):
         row |= family.measure(pair, options)
+    if "hd_mm" in row and 0 < row["hd_mm"] - row["frechet_mm"] < 1e-6 * row["hd_mm"]:
+        row["frechet_mm"] = row["hd_mm"]  # One distance, found twice: rounding must not part them.
     return row
 
 
