@@ -135,7 +135,7 @@ def _triangulate(
             for triangle in range(counts[case]):
                 for corner in range(3):
                     point = points[case, triangle, corner]
-                    di, dj, dk = row(homes, point)
+                    di, dj, dk = homes[point, 0], homes[point, 1], homes[point, 2]
                     home = (k + dk) & 1, np.uint64(j + dj), np.uint64(i + di), homes[point, 3] & 3
                     if known[home] <= (layer_start if dk else last_start):
                         x, y, z = row(places, point)
@@ -158,8 +158,8 @@ def _crosses(point: Vector, a: Vector, b: Vector, c: Vector) -> bool:
     a, b, c, ray = minus(a, _ANCHOR), minus(b, _ANCHOR), minus(c, _ANCHOR), minus(point, _ANCHOR)
     bc = cross(b, c)
     size = dot(a, bc)
-    u, v, w = dot(ray, bc) / size, dot(ray, cross(c, a)) / size, dot(ray, cross(a, b)) / size
-    return (u >= 0) & (v >= 0) & (w >= 0) & (u + v + w > 1)
+    u, v, w = dot(ray, bc) * size, dot(ray, cross(c, a)) * size, dot(ray, cross(a, b)) * size
+    return (u >= 0) & (v >= 0) & (w >= 0) & (u + v + w > size * size)
 
 
 @kernel
@@ -179,10 +179,10 @@ def contains(
         state = False
         if 0 <= x < width and 0 <= y < height and 0 <= z < depth:
             i, j, k = int(x), int(y), int(z)
-            case = cases[k, j, i]
+            case = cases[np.uint64(k), np.uint64(j), np.uint64(i)]
             state = case & 1 == 1
             for triangle in range(counts[case]):
-                a, b, c = row(points[case], triangle)
+                a, b, c = row(points, np.int64(case) * 6 + triangle)
                 local = x - i, y - j, z - k
                 state ^= _crosses(local, row(places, a), row(places, b), row(places, c))
         inside[index] = state

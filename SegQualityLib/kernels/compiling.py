@@ -1,17 +1,27 @@
 """The decorators that every kernel uses."""
 
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 import numba
 from numba.core import event
 
 
+@cache
+def _sources_stamp(folder: Path) -> str:
+    files = sorted({*folder.glob("*.*"), *Path(__file__).parent.glob("*.*")})
+    return f"{zlib.crc32(b''.join(file.read_bytes() for file in files)):08x}"
+
+
 def kernel(function: Callable[..., Any], **flags: Any) -> Any:
     """Compile for calls from Python: without the GIL, and cached on disk where that is possible."""
     compile_ = partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **flags)
+    # Numba's cache looks only at the function's own file, and would miss a change to its parts.
+    function.__qualname__ += f"_{_sources_stamp(Path(function.__code__.co_filename).parent)}"
     try:
         return compile_(cache=True)(function)
     except RuntimeError:  # Numba found no folder that it may write to.

@@ -13,8 +13,8 @@ from . import nearest
 from .compiling import inline, kernel
 from .lanes import WIDTH
 from .nearest import find
-from .tree import BoxTree
-from .triangles import frame_of, squared_distance
+from .tree import BoxTree, stored_frame
+from .triangles import squared_distance
 from .vectors import (
     Vector,
     between,
@@ -50,22 +50,21 @@ def farthest(
     room = _STACK
     while not _farthest(
         target, source.vertices, source.triangles, suspects, hints, worst, tolerance,
-        np.empty((4 * room, 3)), np.empty((3 * _BATCH, 3)), *queries, *nearest.scratch(),
+        np.empty((4 * room, 3)), np.empty((3 * _BATCH, 3)), *queries, nearest.scratch(),
     ):  # fmt: skip
         room *= 8
     return worst
 
 
-@kernel
+@inline
 def _bound(
-    vertices: np.ndarray, triangles: np.ndarray, triangle: int, a: Vector, b: Vector, c: Vector
+    frames: np.ndarray, origin: Vector, triangle: int, a: Vector, b: Vector, c: Vector
 ) -> tuple[float, Vector]:
     """The largest distance from a piece to one triangle, and the corner that has it."""
-    p, q, r = corners(vertices, triangles, triangle)
-    frame = frame_of(p, q, r)
+    frame = stored_frame(frames, triangle)
     most, farthest_corner = -1.0, a
     for corner in (a, b, c):
-        squared = squared_distance(frame, corner)
+        squared = squared_distance(frame, minus(corner, origin))
         if squared > most:
             most, farthest_corner = squared, corner
     return np.sqrt(most), farthest_corner
@@ -75,15 +74,14 @@ def _bound(
 def _wall_heights(frame: Any, a: Vector, b: Vector, c: Vector, margin: float) -> Vector:
     """How far the corners lie beyond the wall, upright on one of the triangle's edges, that cuts
     most off the piece; zeros if no wall cuts it."""
-    corner, along, across, _, (length, tip_x, tip_y), inverses = frame
+    corner, along, across, _, left, right, (length, _) = frame
     xs = dot(minus(a, corner), along), dot(minus(b, corner), along), dot(minus(c, corner), along)
     ys = dot(minus(a, corner), across), dot(minus(b, corner), across), dot(minus(c, corner), across)
-    left, right = np.sqrt(inverses[0]), np.sqrt(inverses[1])
     deepest, chosen = margin, (0.0, 0.0, 0.0)
     for x, y, offset in (
         (0.0, -1.0, 0.0),
-        (-tip_y * left, tip_x * left, 0.0),
-        (tip_y * right, (length - tip_x) * right, tip_y * right * length),
+        (-1.0 * left[1], 1.0 * left[0], 0.0),
+        (1.0 * right[1], 1.0 * right[0], 1.0 * right[1] * length),
     ):
         u, v = xs[0] * x + ys[0] * y - offset, xs[1] * x + ys[1] * y - offset
         w = xs[2] * x + ys[2] * y - offset
@@ -115,11 +113,10 @@ def _farthest(
     points: np.ndarray,
     distances: np.ndarray,
     closest: np.ndarray,
-    packet: np.ndarray,
-    found: np.ndarray,
-    stack: np.ndarray,
+    scratch: Any,
 ) -> bool:
     """Returns False if `pieces`, a stack of three corners and a hint each, is too small."""
+    origin = target.origin[0], target.origin[1], target.origin[2]
     count = taken = 0
     while count or taken < len(suspects):
         size = 0
@@ -136,7 +133,7 @@ def _farthest(
                 a, b, c = corners(vertices, triangles, suspects[taken])
                 hint = np.int64(hints[taken])
                 taken += 1
-            bound, corner = _bound(target.vertices, target.triangles, hint, a, b, c)
+            bound, corner = _bound(target.frames, origin, hint, a, b, c)
             if bound > worst[3] + tolerance or (bound > worst[3] and not count):
                 set_row(batch, 3 * size, a)
                 set_row(batch, 3 * size + 1, b)
@@ -144,7 +141,7 @@ def _farthest(
                 set_row(points, 2 * size, centroid(a, b, c))
                 set_row(points, 2 * size + 1, corner)
                 size += 1
-        find(target, points, np.int64(0), 2 * size, distances, closest, packet, found, stack)
+        find(target, points, np.int64(0), 2 * size, distances, closest, scratch)
         for index in range(2 * size):
             if distances[index] > worst[3]:
                 worst[0], worst[1], worst[2] = row(points, index)
@@ -157,18 +154,21 @@ def _farthest(
             bound = np.inf
             for query in range(2 * index + 1, 2 * index - 1, -1):
                 hint = np.int64(closest[query])
-                bound = min(bound, _bound(target.vertices, target.triangles, hint, a, b, c)[0])
+                bound = min(bound, _bound(target.frames, origin, hint, a, b, c)[0])
             if bound <= worst[3] + tolerance:
                 continue
             # Where the surfaces run side by side, halving would go on along every edge of the
             # target down to the tolerance. A cut along that edge settles it at once.
             a, b, c = longest_edge_first(a, b, c)
             u = v = w = 0.0
-            if bound - distances[2 * index] < 8 * tolerance or 4 * distances[
-                2 * index
-            ] ** 2 < squared_gap(a, b):
-                p, q, r = corners(target.vertices, target.triangles, hint)
-                u, v, w = _wall_heights(frame_of(p, q, r), a, b, c, tolerance / 4)
+            frame, size_mm = stored_frame(target.frames, hint), np.sqrt(squared_gap(a, b))
+            beside = (
+                bound - distances[2 * index] < 8 * tolerance or 2 * distances[2 * index] < size_mm
+            )
+            if beside and size_mm < 3 * frame[6][0]:
+                u, v, w = _wall_heights(
+                    frame, minus(a, origin), minus(b, origin), minus(c, origin), tolerance / 4
+                )
             if u == v == w:
                 middle = between(a, b, 0.5)
                 count = _push(pieces, count, a, middle, c, hint)

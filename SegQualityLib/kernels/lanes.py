@@ -1,8 +1,8 @@
-"""A Numba type that holds one float32 for each point of a packet, in vector registers.
+"""Numba types that hold one number for each point of a packet, in vector registers.
 
-Arithmetic on it is written as on numbers, and numbers mix in freely. LLVM maps it to whatever
+Arithmetic on lanes is written as on numbers, and numbers mix in freely. LLVM maps it to whatever
 vector instructions the processor has. `lesser`, `greater` and `where_less` also take numbers
-alone, so one formula can serve a packet in single precision and a point in double.
+alone, so one formula can serve a packet in either precision, and a single point.
 """
 
 import operator
@@ -11,62 +11,69 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 WIDTH = 16
 
-_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
-_INDICES = ir.VectorType(ir.IntType(32), WIDTH)
+
+class _Lanes(types.Type):
+    def __init__(self, number: Any) -> None:
+        self.number = number
+        super().__init__(name=f"SegQualityLanes({number})")
 
 
-class _LanesType(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name="SegQualityLanes")
+_SINGLE, _DOUBLE = _Lanes(types.float32), _Lanes(types.float64)
 
 
-_LANES = _LanesType()
+def _vector(lanes: _Lanes) -> Any:
+    return ir.VectorType(ir.FloatType() if lanes == _SINGLE else ir.DoubleType(), WIDTH)
 
 
-@register_model(_LanesType)
+@register_model(_Lanes)
 class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _VECTOR)
+    def __init__(self, manager: Any, lanes: _Lanes) -> None:
+        super().__init__(manager, lanes, _vector(lanes))
+
+
+def _lanes_among(kinds: tuple[Any, ...]) -> _Lanes | None:
+    return next((kind for kind in kinds if isinstance(kind, _Lanes)), None)
 
 
 def _broadcast(builder: Any, number: Any) -> Any:
-    first = builder.insert_element(_VECTOR(ir.Undefined), number, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, _VECTOR(ir.Undefined), _INDICES(None))
+    blank, zero = ir.VectorType(number.type, WIDTH)(ir.Undefined), ir.IntType(32)(0)
+    first = builder.insert_element(blank, number, zero)
+    return builder.shuffle_vector(first, blank, ir.VectorType(zero.type, WIDTH)(None))
 
 
 def _operands(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
     """All as lanes if one is, else all as float64."""
-    typed = list(zip(values, signature.args, strict=True))
-    if _LANES not in signature.args:
+    lanes, typed = _lanes_among(signature.args), zip(values, signature.args, strict=True)
+    if lanes is None:
         return [context.cast(builder, value, kind, types.float64) for value, kind in typed]
     return [
-        value
-        if kind == _LANES
-        else _broadcast(builder, context.cast(builder, value, kind, types.float32))
-        for value, kind in typed
+        v if kind == lanes else _broadcast(builder, context.cast(builder, v, kind, lanes.number))
+        for v, kind in typed
     ]
 
 
 def _define_operator(function: Callable[..., Any], instruction: str) -> None:
     @type_callable(function)
     def typing(context: Any) -> Any:
-        return lambda a, b: _LANES if _LANES in (a, b) else None
+        return lambda a, b: _lanes_among((a, b))
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         operands = _operands(context, builder, signature, values)
         return getattr(builder, instruction)(*operands, flags=["contract"])
 
-    for kinds in (_LanesType, _LanesType), (_LanesType, types.Number), (types.Number, _LanesType):
+    for kinds in (_Lanes, _Lanes), (_Lanes, types.Number), (types.Number, _Lanes):
         lower_builtin(function, *kinds)(lower)
 
 
 _define_operator(operator.add, "fadd")
 _define_operator(operator.sub, "fsub")
 _define_operator(operator.mul, "fmul")
+_define_operator(operator.truediv, "fdiv")
 
 
 def _selection(kinds: tuple[Any, ...], test: str) -> Any:
@@ -76,7 +83,7 @@ def _selection(kinds: tuple[Any, ...], test: str) -> Any:
         operands = _operands(context, builder, signature, values)
         return builder.select(builder.fcmp_ordered(test, *operands[:2]), *operands[-2:])
 
-    return (_LANES if _LANES in kinds else types.float64)(*kinds), lower
+    return (_lanes_among(kinds) or types.float64)(*kinds), lower
 
 
 @intrinsic
@@ -100,38 +107,78 @@ def any_less(context: Any, a: Any, b: Any) -> Any:
         bits = builder.bitcast(builder.fcmp_ordered("<", *values), ir.IntType(WIDTH))
         return builder.icmp_unsigned("!=", bits, bits.type(0))
 
-    return types.boolean(_LANES, _LANES), lower
+    return types.boolean(a, a), lower
+
+
+@intrinsic
+def root(context: Any, lanes: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        name, vector = f"llvm.sqrt.v{WIDTH}f{lanes.number.bitwidth}", _vector(lanes)
+        sqrt = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(vector, [vector]), name
+        )
+        return builder.call(sqrt, values)
+
+    return lanes(lanes), lower
+
+
+@intrinsic
+def middle(context: Any, lanes: Any) -> Any:
+    """The number in the middle lane."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.extract_element(values[0], ir.IntType(32)(WIDTH // 2))
+
+    return lanes.number(lanes), lower
 
 
 @intrinsic
 def tag(context: Any, number: Any) -> Any:
-    """An int32's bits in every lane: to be selected and stored, never computed with."""
+    """An int32's bits in every single lane: to be selected and stored, never computed with."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return _broadcast(builder, builder.bitcast(values[0], ir.FloatType()))
 
-    return _LANES(types.int32), lower
+    return _SINGLE(types.int32), lower
+
+
+@intrinsic
+def item(context: Any, array: Any, index: Any) -> Any:
+    """`array.flat[index]` of a C-contiguous array, without the cost of strides."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(array)(context, builder, values[0]).data
+        return builder.load(builder.gep(data, [values[1]], inbounds=True))
+
+    return (array.dtype(array, types.uint64), lower) if array.layout == "C" else None
+
+
+def _lanes_of(array: Any) -> _Lanes:
+    return _DOUBLE if array.dtype == types.float64 else _SINGLE
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, row: Any) -> Any:
     data = context.make_array(kind)(context, builder, array).data
-    return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [row])
+    return builder.gep(builder.bitcast(data, _vector(_lanes_of(kind)).as_pointer()), [row])
 
 
 @intrinsic
 def load(context: Any, array: Any, row: Any) -> Any:
-    """One row of a contiguous (n, WIDTH) array of 32-bit numbers."""
+    """One row of a contiguous (n, WIDTH) array."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.load(_address(context, builder, array, *values), align=4)
 
-    return _LANES(array, types.intp), lower
+    return _lanes_of(array)(array, types.intp), lower
 
 
 @intrinsic
 def store(context: Any, array: Any, row: Any, lanes: Any) -> Any:
+    """Double lanes may go into an array of singles."""
+
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        builder.store(values[2], _address(context, builder, array, *values[:2]), align=4)
+        narrowed = builder.fptrunc(values[2], _vector(_lanes_of(array)))
+        builder.store(narrowed, _address(context, builder, array, *values[:2]), align=4)
         return context.get_dummy_value()
 
-    return types.void(array, types.intp, _LANES), lower
+    return types.void(array, types.intp, lanes), lower

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .compiling import inline, kernel
-from .vectors import corners, cross, dot, minus, row
+from .vectors import corners, cross, dot, greatest, least, minus, row
 
 
 class Survey(NamedTuple):
@@ -49,9 +49,7 @@ def _survey(vertices: np.ndarray, triangles: np.ndarray, volumes: np.ndarray) ->
         normal = cross(minus(b, a), minus(c, a))
         area += np.sqrt(dot(normal, normal))
         volumes[np.uint64(i)] += dot(minus(a, apex), normal) * (1 / 6)
-        for x, y, z in (a, b, c):
-            low = min(low[0], x), min(low[1], y), min(low[2], z)
-            high = max(high[0], x), max(high[1], y), max(high[2], z)
+        low, high = least(least(low, a), least(b, c)), greatest(greatest(high, a), greatest(b, c))
     return imbalance, area / 2, low, high
 
 

@@ -9,29 +9,26 @@ from typing import Any
 import numpy as np
 
 from .compiling import inline, kernel
-from .lanes import WIDTH, any_less, greater, lesser, load, store, tag, where_less
+from .lanes import WIDTH, any_less, lesser, load, middle, root, store, tag, where_less
 from .tree import BoxTree, stored_frame
-from .triangles import frame_of, squared_distance
-from .vectors import Vector, corners, dot, row
+from .triangles import frames_of, gather, squared_distance, vector_at, workspace
+from .vectors import Vector, dot, greatest, least, minus, row, triple
 
 _DEEPEST = 128
 """More than a key's 60 bits and 31 halvings of equal keys can make a tree."""
 
 
-def scratch() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """What `find` works in: a packet's coordinates, the triangles found, and a stack."""
-    packet = np.empty((3, WIDTH), np.float32)
-    return packet, np.zeros((1, WIDTH), np.int32), np.empty(_DEEPEST, np.int32)
+def scratch() -> tuple[np.ndarray, ...]:
+    """What `find` works in: a packet's coordinates, its triangles' numbers and corners, a stack."""
+    packet, found = np.empty((3, WIDTH), np.float32), np.zeros((1, WIDTH), np.int32)
+    return packet, found, workspace(), np.empty(_DEEPEST, np.uint32)
 
 
 @inline
 def _squared_to_box(boxes: np.ndarray, node: Any, point: Vector) -> Any:
-    x, y, z = point
-    gap = (
-        greater(greater(boxes[node, 0] - x, x - boxes[node, 3]), 0.0),
-        greater(greater(boxes[node, 1] - y, y - boxes[node, 4]), 0.0),
-        greater(greater(boxes[node, 2] - z, z - boxes[node, 5]), 0.0),
-    )
+    at = np.uint64(node) * np.uint64(6)
+    low, high = triple(boxes, at, 1), triple(boxes, at + np.uint64(3), 1)
+    gap = minus(point, least(greatest(point, low), high))
     return dot(gap, gap)
 
 
@@ -43,43 +40,47 @@ def find(
     stop: int,
     distances: np.ndarray,
     nearest: np.ndarray,
-    packet: np.ndarray,
-    found: np.ndarray,
-    stack: np.ndarray,
+    scratch: Any,
 ) -> None:
     """Fill in `distances` and `nearest` for some points. Neighbours should follow each other."""
     vertices, triangles, origin, frames, boxes, links = tree
+    packet, found, space, stack = scratch
     for first in range(start, stop, WIDTH):
         for lane in range(WIDTH):
-            for axis in range(3):
-                packet[axis, lane] = (
-                    points[np.uint64(min(first + lane, stop - 1)), axis] - origin[axis]
-                )
-        lanes = load(packet, 0), load(packet, 1), load(packet, 2)
-        middle = packet[0, WIDTH // 2], packet[1, WIDTH // 2], packet[2, WIDTH // 2]
+            x, y, z = row(points, min(first + lane, stop - 1))
+            space[9, lane], space[10, lane], space[11, lane] = x, y, z
+        for axis in range(3):
+            store(packet, axis, load(space, 9 + axis) - origin[axis])
+        lanes = vector_at(packet, np.int64(0))
         # The last packet's answer is usually near, which prunes most of the tree at once.
         winner = tag(found[0, WIDTH - 1])
-        best = squared_distance(stored_frame(frames, found[0, WIDTH - 1]), lanes)
+        best = squared_distance(stored_frame(frames, np.int64(found[0, WIDTH - 1])), lanes)
         stack[0], depth = 0, 1
         while depth:
             depth -= 1
-            node = np.uint64(stack[np.uint64(depth)])
+            node = stack[np.uint64(depth)]
+            child, count = links[node, 0], links[node, 1]
             # No triangle is nearer than its box, so a box that no lane could gain from is skipped.
-            while any_less(_squared_to_box(boxes, node, lanes), best):
-                child, count = np.uint64(links[node, 0]), links[node, 1]
-                if count:
-                    for index in range(links[node, 0], links[node, 0] + count):
-                        squared = squared_distance(stored_frame(frames, index), lanes)
-                        winner = where_less(squared, best, tag(np.int32(index)), winner)
-                        best = lesser(squared, best)
+            while not count:
+                left, right = np.uint32(child), np.uint32(child + 1)
+                to_left = _squared_to_box(boxes, left, lanes)
+                to_right = _squared_to_box(boxes, right, lanes)
+                goes_left, goes_right = any_less(to_left, best), any_less(to_right, best)
+                if not goes_left | goes_right:
                     break
-                other = child + np.uint64(1)
-                swap = _squared_to_box(boxes, other, middle) < _squared_to_box(boxes, child, middle)
-                node, stack[np.uint64(depth)] = (other, child) if swap else (child, other)
-                depth += 1
+                swap = goes_right & ((not goes_left) | (middle(to_right) < middle(to_left)))
+                node, stack[np.uint64(depth)] = np.uint32(left + swap), right - swap
+                depth += goes_left & goes_right
+                child, count = links[node, 0], links[node, 1]
+            if count and any_less(_squared_to_box(boxes, node, lanes), best):
+                for index in range(child, child + count):
+                    squared = squared_distance(stored_frame(frames, index), lanes)
+                    winner = where_less(squared, best, tag(np.int32(index)), winner)
+                    best = lesser(squared, best)
         store(found, 0, winner)
-        for index in range(first, min(first + WIDTH, stop)):
-            triangle = nearest[np.uint64(index)] = found[0, np.uint64(index - first)]
-            a, b, c = corners(vertices, triangles, triangle)
-            squared_mm2 = squared_distance(frame_of(a, b, c), row(points, index))
-            distances[np.uint64(index)] = np.sqrt(squared_mm2)
+        for lane in range(WIDTH):
+            gather(space, lane, vertices, triangles, np.int64(found[0, lane]))
+        store(space, 0, root(squared_distance(frames_of(space), vector_at(space, np.int64(9)))))
+        for lane in range(min(WIDTH, stop - first)):
+            at = np.uint64(first + lane)
+            distances[at], nearest[at] = space[0, lane], found[0, lane]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .compiling import kernel
-from .vectors import between, centroid, corners, set_row, squared_gap
+from .vectors import between, centroid, corners, row, set_row, squared_gap
 
 
 class SamplePoints(NamedTuple):
@@ -82,4 +82,31 @@ def _sample(
             strip += 1
             if count > most:
                 return count
+    return count
+
+
+_LOOK_BACK = 6
+
+
+@kernel
+def link_sides(
+    points: np.ndarray, distances: np.ndarray, leaders: np.ndarray, asked: np.ndarray
+) -> int:
+    """Find few points whose side of a closed surface gives the sides of all.
+
+    No surface lies within a point's distance of it, so points whose balls overlap are on one side.
+    `asked` gets the points to test, and `leaders` each point's place in `asked`. Returns how many.
+    """
+    count = 0
+    for index in range(len(points)):
+        here, reach, leader = row(points, index), distances[index], count
+        for back in range(1, _LOOK_BACK + 1):
+            other = max(index - back, 0)
+            together = (reach + distances[np.uint64(other)]) * 0.999
+            apart = squared_gap(here, row(points, other)) >= together * together
+            blind = (distances[np.uint64(other)] == 0) | (index == 0)
+            leader = leader if apart | blind else leaders[np.uint64(other)]
+        leader = max(count - 1, 0) if (reach == 0) & (index > 0) else leader  # Its side is moot.
+        asked[np.uint64(count)], leaders[index] = index, leader
+        count += leader == count
     return count

@@ -121,6 +121,12 @@ def add_windings(
     for index in range(len(triangles)):
         triangle = row(triangles, index)
         left, right, bottom, top = shadow_box(lattice, triangle)
+        if (top - bottom) >> shift < 2:  # Most small triangles have no point near them.
+            low, high = starts[bottom >> shift], starts[top >> shift]
+            between = starts[(bottom + top) >> shift + 1]
+            first, stop = np.uint64(left >> shift), np.uint64((right >> shift) + 1)
+            if low[first] + between[first] + high[first] == low[stop] + between[stop] + high[stop]:
+                continue
         turn, edges, plane = shadow(lattice, depths, triangle)
         rank = ranks[np.uint64(triangle[0])]
         for line in range(bottom >> shift, (top >> shift) + 1 if turn else 0):

@@ -1,14 +1,15 @@
 """A tree of boxes over triangles in Morton order."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from .compiling import inline, kernel
-from .triangles import FRAME_SIZE, frame_of
-from .vectors import centroid, corners, minus, row
+from .lanes import WIDTH, greater, item, lesser, store
+from .triangles import FRAME_SIZE, Frame, frames_of, gather, workspace
+from .vectors import Vector, centroid, corners, greatest, least, minus, row, triple
 
-LEAF_SIZE = 4
+LEAF_SIZE = 12
 
 
 class BoxTree(NamedTuple):
@@ -19,6 +20,7 @@ class BoxTree(NamedTuple):
     """In the tree's order, as is everything that the tree returns."""
     origin: np.ndarray
     frames: np.ndarray
+    """`FRAME_SIZE` rows for each `WIDTH` triangles."""
     boxes: np.ndarray
     links: np.ndarray
     """For each node: its first triangle and their number, or its first of two children and 0."""
@@ -69,10 +71,12 @@ def build(
     triangles, origin = triangles.take(order, axis=0), (bounds[0] + bounds[1]) / 2
     links = np.empty((2 * count, 2), np.int32)
     links = links[: _split(keys, index_bits, links)]
-    frames, areas = np.empty((count, FRAME_SIZE), np.float32), np.empty(count)
+    packets = -(-count // WIDTH)
+    frames, areas = np.empty((packets * FRAME_SIZE, WIDTH), np.float32), np.empty((packets, WIDTH))
     boxes = np.empty((len(links), 6), np.float32)
-    _fill(vertices, triangles, origin, frames, boxes, links, areas)
-    return BoxTree(vertices, triangles, origin, frames, boxes, links), order, areas
+    _fill_frames(vertices, triangles, origin, frames, areas, workspace())
+    _fill_boxes(vertices, triangles, origin, boxes, links)
+    return BoxTree(vertices, triangles, origin, frames, boxes, links), order, areas.ravel()[:count]
 
 
 @kernel
@@ -101,48 +105,73 @@ def _split(keys: np.ndarray, index_bits: int, links: np.ndarray) -> int:
 
 
 @kernel
-def _fill(
+def _fill_frames(
     vertices: np.ndarray,
     triangles: np.ndarray,
     origin: np.ndarray,
     frames: np.ndarray,
-    boxes: np.ndarray,
-    links: np.ndarray,
     areas: np.ndarray,
+    space: np.ndarray,
 ) -> None:
-    middle = origin[0], origin[1], origin[2]
-    for index in range(len(triangles)):
-        a, b, c = corners(vertices, triangles, index)
-        corner, along, across, normal, lengths, inverses = frame_of(a, b, c)
-        numbers = minus(corner, middle) + along + across + normal + lengths + inverses
-        for slot in range(FRAME_SIZE):
-            frames[index, slot] = numbers[slot]
-        areas[index] = lengths[0] * lengths[2] / 2
-    for node in range(len(links) - 1, -1, -1):
-        first, count = links[node, 0], links[node, 1]
-        if count:
-            low, high = (np.inf, np.inf, np.inf), (-np.inf, -np.inf, -np.inf)
-            for index in range(first, first + count):
-                for x, y, z in corners(vertices, triangles, index):
-                    low = min(low[0], x), min(low[1], y), min(low[2], z)
-                    high = max(high[0], x), max(high[1], y), max(high[2], z)
-            for axis in range(3):
-                boxes[node, axis] = low[axis] - middle[axis]
-                boxes[node, axis + 3] = high[axis] - middle[axis]
-        else:
-            for axis in range(3):
-                boxes[node, axis] = min(boxes[first, axis], boxes[first + 1, axis])
-                boxes[node, axis + 3] = max(boxes[first, axis + 3], boxes[first + 1, axis + 3])
+    for packet in range(len(areas)):
+        for lane in range(WIDTH):
+            gather(space, lane, vertices, triangles, min(packet * WIDTH + lane, len(triangles) - 1))
+        corner, along, across, normal, left, right, (length, tip) = frames_of(space)
+        at = packet * FRAME_SIZE
+        _store_vector(frames, at, minus(corner, (origin[0], origin[1], origin[2])))
+        _store_vector(frames, at + 3, along)
+        _store_vector(frames, at + 6, across)
+        _store_vector(frames, at + 9, normal)
+        _store_vector(frames, at + 12, left)
+        _store_vector(frames, at + 15, right)
+        store(frames, at + 18, length)
+        store(frames, at + 19, tip)
+        store(areas, packet, length * left[1] * left[2] * 0.5)
 
 
 @inline
-def stored_frame(frames: np.ndarray, index: int) -> Any:
-    at = np.uint64(index)
+def _store_vector(array: np.ndarray, first_row: int, vector: Vector) -> None:
+    store(array, first_row, vector[0])
+    store(array, first_row + 1, vector[1])
+    store(array, first_row + 2, vector[2])
+
+
+@inline
+def stored_frame(frames: np.ndarray, index: int) -> Frame:
+    packet, lane = np.uint64(index) // np.uint64(WIDTH), np.uint64(index) % np.uint64(WIDTH)
+    at = packet * np.uint64(FRAME_SIZE * WIDTH) + lane
     return (
-        (frames[at, 0], frames[at, 1], frames[at, 2]),
-        (frames[at, 3], frames[at, 4], frames[at, 5]),
-        (frames[at, 6], frames[at, 7], frames[at, 8]),
-        (frames[at, 9], frames[at, 10], frames[at, 11]),
-        (frames[at, 12], frames[at, 13], frames[at, 14]),
-        (frames[at, 15], frames[at, 16]),
+        triple(frames, at, WIDTH),
+        triple(frames, at + np.uint64(3 * WIDTH), WIDTH),
+        triple(frames, at + np.uint64(6 * WIDTH), WIDTH),
+        triple(frames, at + np.uint64(9 * WIDTH), WIDTH),
+        triple(frames, at + np.uint64(12 * WIDTH), WIDTH),
+        triple(frames, at + np.uint64(15 * WIDTH), WIDTH),
+        (item(frames, at + np.uint64(18 * WIDTH)), item(frames, at + np.uint64(19 * WIDTH))),
     )
+
+
+@kernel
+def _fill_boxes(
+    vertices: np.ndarray,
+    triangles: np.ndarray,
+    origin: np.ndarray,
+    boxes: np.ndarray,
+    links: np.ndarray,
+) -> None:
+    for node in range(len(links) - 1, -1, -1):
+        at, first, count = np.uint64(node), links[np.uint64(node), 0], links[np.uint64(node), 1]
+        if count:
+            low, high = (np.inf, np.inf, np.inf), (-np.inf, -np.inf, -np.inf)
+            for index in range(first, first + count):
+                a, b, c = corners(vertices, triangles, index)
+                low = least(least(low, a), least(b, c))
+                high = greatest(greatest(high, a), greatest(b, c))
+            middle = origin[0], origin[1], origin[2]
+            boxes[at, 0], boxes[at, 1], boxes[at, 2] = minus(low, middle)
+            boxes[at, 3], boxes[at, 4], boxes[at, 5] = minus(high, middle)
+        else:
+            left, right = np.uint64(first), np.uint64(first + 1)
+            for axis in range(3):
+                boxes[at, axis] = lesser(boxes[left, axis], boxes[right, axis])
+                boxes[at, axis + 3] = greater(boxes[left, axis + 3], boxes[right, axis + 3])

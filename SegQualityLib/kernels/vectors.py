@@ -5,14 +5,22 @@ from typing import Any
 import numpy as np
 
 from .compiling import inline
+from .lanes import greater, item, lesser
 
 Vector = tuple[Any, Any, Any]
 
 
 @inline
+def triple(array: np.ndarray, first: np.uint64, step: int) -> Vector:
+    """Three numbers of a contiguous array, counted as if it were flat."""
+    second = first + np.uint64(step)
+    return item(array, first), item(array, second), item(array, second + np.uint64(step))
+
+
+@inline
 def row(array: np.ndarray, index: int) -> Vector:
-    at = np.uint64(index)  # Unsigned, which spares Numba's test for negative indices.
-    return array[at, 0], array[at, 1], array[at, 2]
+    """Of a contiguous (n, 3) array."""
+    return triple(array, np.uint64(index) * np.uint64(3), 1)
 
 
 @inline
@@ -48,6 +56,16 @@ def centroid(a: Vector, b: Vector, c: Vector) -> Vector:
 
 
 @inline
+def least(a: Vector, b: Vector) -> Vector:
+    return lesser(a[0], b[0]), lesser(a[1], b[1]), lesser(a[2], b[2])
+
+
+@inline
+def greatest(a: Vector, b: Vector) -> Vector:
+    return greater(a[0], b[0]), greater(a[1], b[1]), greater(a[2], b[2])
+
+
+@inline
 def dot(a: Vector, b: Vector) -> Any:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
@@ -66,9 +84,9 @@ def squared_gap(a: Vector, b: Vector) -> float:
 @inline
 def mapped(matrix: np.ndarray, point: Vector) -> Vector:
     return (
-        dot(row(matrix, 0), point) + matrix[0, 3],
-        dot(row(matrix, 1), point) + matrix[1, 3],
-        dot(row(matrix, 2), point) + matrix[2, 3],
+        dot(triple(matrix, np.uint64(0), 1), point) + matrix[0, 3],
+        dot(triple(matrix, np.uint64(4), 1), point) + matrix[1, 3],
+        dot(triple(matrix, np.uint64(8), 1), point) + matrix[2, 3],
     )
 
 

@@ -33,6 +33,8 @@ class Boundary:
     apart: np.ndarray
     """The triangles that are not known to lie on the other boundary."""
     contains: Callable[[np.ndarray], np.ndarray | None]
+    closed_mesh: bool
+    """Whether it is a mesh whose triangles are all that parts inside from outside."""
     detail_mm: float
     """The size of its voxels or edges, to which accuracies are scaled."""
     sample_mm: float = math.inf
@@ -77,6 +79,7 @@ def _of_mesh(shape: Shape, region: Region | None, workers: Workers) -> Boundary 
         areas,
         np.arange(len(areas)),
         lambda points: whole.contains(points, workers),
+        region is None and whole.survey().closed,
         detail_mm,
         sample_mm,
     )
@@ -136,7 +139,7 @@ def _of_lattice(own: _Lattice, other: _Lattice | None) -> Boundary | None:
         apart = np.arange(len(owners))
     else:
         apart = np.flatnonzero(twins.take(owners) != own.keys.cases.take(owners))
-    return Boundary(boxes, weights, apart, own.cells.contains, float(grid.spacing_mm.min()))
+    return Boundary(boxes, weights, apart, own.cells.contains, False, float(grid.spacing_mm.min()))
 
 
 _SHARE_KNOWN = np.array([known.bit_count() / 8 for known in range(256)])

@@ -35,7 +35,7 @@ def _larger_interpolated(sides: Sequence[Samples], percent: float) -> float:
 
 
 def _pooled_interpolated(sides: Sequence[Samples], percent: float) -> float:
-    every = [side.distances_mm.repeat(np.rint(side.weights).astype(int)) for side in sides]
+    every = [np.append(side.distances_mm, np.zeros(round(side.coincident))) for side in sides]
     return float(np.percentile(np.concatenate(every), percent))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..exceptions import InputError
 from ..kernels.farthest import farthest
-from ..kernels.sampling import SamplePoints, sample
+from ..kernels.sampling import SamplePoints, link_sides, sample
 from ..shapes.distances import nearest_triangles
 from ..workers import Workers
 from .boundary import Boundary
@@ -51,15 +51,25 @@ def directed(
     worst = _worst(source, target, points, distances, nearest, scale, workers)
     distances[distances < margin_mm] = 0
     weights = points.shares * source.weights.take(points.owners)
-    inside = target.contains(points.points)
+    inside = _inside(target, points.points, distances)
     moments = distances * weights
     outward = math.nan if inside is None else moments.sum() - 2 * np.einsum("i,i", moments, inside)
-    # All that is known to coincide is one sample.
-    coincident = max(0.0, source.weights.sum() - weights.sum())
-    samples = Samples(np.append(distances, 0.0), np.append(weights, coincident))
+    coincident = (
+        source.weights.sum() - weights.sum() if len(source.apart) < len(source.weights) else 0
+    )
+    samples = Samples(distances, weights, max(0.0, coincident))
     if worst[3] < margin_mm:
         return Directed(samples, float(outward), 0.0, (math.nan,) * 3, margin_mm)
     return Directed(samples, float(outward), float(worst[3]), tuple(worst[:3]), margin_mm)
+
+
+def _inside(target: Boundary, points: np.ndarray, distances: np.ndarray) -> np.ndarray | None:
+    if not target.closed_mesh:  # Only rays cost enough to be worth sparing.
+        return target.contains(points)
+    leaders, asked = np.empty((2, len(points)), np.int64)
+    asked = asked[: link_sides(points, distances, leaders, asked)]
+    inside = target.contains(points.take(asked, axis=0))
+    return None if inside is None else inside.take(leaders)
 
 
 def _worst(

@@ -17,10 +17,12 @@ class Samples:
 
     distances_mm: np.ndarray
     weights: np.ndarray
+    coincident: float = 0.0
+    """Further weight at distance 0."""
 
     @cached_property
     def total(self) -> float:
-        return float(self.weights.sum())
+        return self.coincident + float(self.weights.sum())
 
     @cached_property
     def moment(self) -> float:
@@ -30,12 +32,15 @@ class Samples:
         return self.moment / self.total
 
     def weight_within(self, tolerance_mm: float) -> float:
-        return self.total - float(np.einsum("i,i", self.weights, self.distances_mm > tolerance_mm))
+        return self.coincident + float((self.weights * (self.distances_mm <= tolerance_mm)).sum())
 
     def percentile(self, percent: float) -> float:
         """The least distance within which that share of the weight lies."""
         distances, weights = self.distances_mm, self.weights
         wanted = self.total * (percent / 100 - 1e-12)  # Rounding must not break an exact tie.
+        wanted -= self.coincident
+        if wanted <= 0 and self.coincident:
+            return 0.0
         if len(distances) > _SORT_BELOW:  # Only the bin that holds the answer needs sorting.
             bins = (distances * (_BINS / (distances.max() or 1))).astype(np.intp)
             sums = np.bincount(bins, weights).cumsum()

@@ -20,7 +20,7 @@ def nearest_triangles(
     distances, triangles = np.empty(len(points_ras)), np.empty(len(points_ras), np.int32)
     workers.map_spans(
         lambda start, stop: nearest.find(
-            target, points_ras, start, stop, distances, triangles, *nearest.scratch()
+            target, points_ras, start, stop, distances, triangles, nearest.scratch()
         ),
         len(points_ras),
         _SPAN,

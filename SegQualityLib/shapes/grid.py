@@ -8,10 +8,9 @@ from itertools import permutations
 
 import numpy as np
 
-from .shape import box_corners, transformed
-
 LATTICE_TOLERANCE_VOXELS = 0.01
 """Headers of one scan differ by rounding; lattices that agree this well are one."""
+_EYE = np.eye(4)[:3]
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +21,7 @@ class Grid:
 
     @property
     def spacing_mm(self) -> np.ndarray:
-        return np.linalg.norm(self.affine[:3, :3], axis=0)
+        return np.sqrt(np.square(self.affine[:3, :3]).sum(axis=0))
 
     @property
     def voxel_mm3(self) -> float:
@@ -30,20 +29,24 @@ class Grid:
         return abs(sum(i[n] * (j[n - 2] * k[n - 1] - j[n - 1] * k[n - 2]) for n in range(3)))
 
     def bounds(self) -> np.ndarray:
-        corners = transformed(self._corners_ijk(), self.affine)
-        return np.array([corners.min(axis=0), corners.max(axis=0)])
+        halves = np.array(self.shape) / 2
+        middle = self.affine[:3, :3] @ (halves - 0.5) + self.affine[:3, 3]
+        reach = np.abs(self.affine[:3, :3]) @ halves
+        return np.array([middle - reach, middle + reach])
 
     def offset_of(self, other: Grid) -> np.ndarray | None:
         """The index here of `other`'s first voxel, if both run along one lattice the same way."""
-        corners = other._corners_ijk()
-        shifts = transformed(corners, np.linalg.solve(self.affine, other.affine)) - corners
-        offset = np.rint(shifts[0])
-        if np.abs(shifts - offset).max() > LATTICE_TOLERANCE_VOXELS:
-            return None
-        return offset.astype(np.int64)
+        offsets = self.offsets_of([other])
+        return None if offsets is None else offsets[0]
 
-    def _corners_ijk(self) -> np.ndarray:
-        return box_corners(np.full(3, -0.5), np.array(self.shape) - 0.5)
+    def offsets_of(self, others: Sequence[Grid]) -> np.ndarray | None:
+        steps = np.linalg.solve(self.affine, [other.affine for other in others])[:, :3] - _EYE
+        offsets, halves = np.rint(steps[..., 3]), np.array([other.shape for other in others]) / 2
+        drift = steps[..., :3] * halves[:, None]
+        middles = steps[..., 3] - offsets + drift.sum(axis=2) - steps[..., :3].sum(axis=2) / 2
+        if (np.abs(middles) + np.abs(drift).sum(axis=2)).max() > LATTICE_TOLERANCE_VOXELS:
+            return None
+        return offsets.astype(np.int64)
 
 
 def shifted(affine: np.ndarray, first_ijk: np.ndarray) -> np.ndarray:

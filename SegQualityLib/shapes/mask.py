@@ -133,11 +133,11 @@ def joint_box(
 
     None if they do not lie on one lattice.
     """
-    offsets = [masks[0].grid.offset_of(mask.grid) for mask in masks]
-    if any(offset is None for offset in offsets):
+    offsets = masks[0].grid.offsets_of([mask.grid for mask in masks])
+    if offsets is None:
         return None
-    first = np.array(offsets).min(axis=0) - margin
-    firsts = np.array(offsets) - first
+    first = offsets.min(axis=0) - margin
+    firsts = offsets - first
     shape = (firsts + [mask.labels.shape for mask in masks]).max(axis=0) + margin
     return firsts, shape, shifted(masks[0].affine, first)
 

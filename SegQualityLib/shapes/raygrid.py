@@ -119,7 +119,7 @@ def winding_numbers(
     if not len(near):
         return windings
     # About as many bins as there are points or triangles, whichever are more, up to a few million.
-    across = min(2048.0, np.sqrt(max(len(near), len(mesh.triangles) / 4)))
+    across = min(2048.0, np.sqrt(max(len(near), len(mesh.triangles) / 2)))
     grid = RayGrid.oblique(bounds, float(np.linalg.norm(np.ptp(bounds, axis=0))) / across / 1.5)
     shift = grid._shift
     points, depths = shadows.project(points_ras[near], grid.frame, shift)

@@ -44,5 +44,8 @@ def transformed(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     return np.einsum("nj,ij->ni", points, matrix[:3, :3]) + matrix[:3, 3]
 
 
+_CORNERS = np.indices((2, 2, 2)).reshape(3, 8).T
+
+
 def box_corners(low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    return np.where(np.indices((2, 2, 2)).reshape(3, 8).T, high, low)
+    return np.where(_CORNERS, high, low)

@@ -19,7 +19,7 @@ from .solid import Solid
 
 Q_ACCURACY = 1e-4
 
-_SIGMAS = 4.0
+_SIGMAS = 3.0
 """How many standard errors make the bound."""
 _ROUNDING = 1e-12
 """A part below this share of the union is rounding, and counts as empty."""
@@ -165,7 +165,7 @@ def _refine(
         if parts.q_error <= accuracy or pitch == finest:
             return parts
         # The error falls about as the square of the pitch; aim a little below the limit.
-        pitch = max(finest, pitch * max(1 / 8, math.sqrt(0.8 * accuracy / parts.q_error)))
+        pitch = max(finest, pitch * max(1 / 8, math.sqrt(0.85 * accuracy / parts.q_error)))
 
 
 def _parts_by_rays_alone(sweep: Sweep, unseen_mm3: float) -> VolumeParts:
