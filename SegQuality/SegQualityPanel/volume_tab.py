@@ -1,0 +1,205 @@
+"""The 3D tab: Compare, live mode, the table, and what a selected row shows."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import slicer
+
+from SegQualityLib.scene import looks, presenting
+from SegQualityLib.scene.folder import ResultNodes
+from SegQualityLib.scene.segmentations import edited_segmentation
+from SegQualityLib.scene.tasks import Task
+
+from .context import Context, Part
+from .result_table import ResultTable
+from .score_banner import show_score
+
+if TYPE_CHECKING:
+    from SegQualityLib.scene.live import LiveComparison
+
+
+class VolumeTab(Part):
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._live: LiveComparison | None = None
+        self._measured_for: Any = None
+        self._listed: ResultNodes | None = None
+        ui = context.ui
+        self.table = ResultTable(ui.volumeSlot, context.runner, 10, self.select)
+        self._boxes = dict(
+            zip(
+                looks.PARTS,
+                (ui.candidateMapBox, ui.referenceMapBox, ui.falsePositiveBox, ui.falseNegativeBox),
+                strict=True,
+            )
+        )
+        context.on(ui.compareButton, "clicked()", self._compare)
+        context.on(ui.liveBox, "toggled(bool)", self._go_live)
+        context.on(ui.inputsBox, "clicked(bool)", self._show_inputs)
+        context.on(ui.limitBox, "valueChanged(double)", lambda value: self._restyle())
+        for box in self._boxes.values():
+            context.on(box, "toggled(bool)", lambda checked: self._restyle())
+        context.runner.on_cancel.append(self._cancelled)
+
+    def sync(self) -> None:
+        ui, settings = self._context.ui, self._context.settings
+        ui.compareButton.enabled = ui.liveBox.enabled = None not in self._context.inputs
+        ui.liveBox.checked = settings.get("live", False)
+        ui.limitBox.value = settings.get("limit_mm", 0)
+        for part, box in self._boxes.items():
+            box.checked = part in settings.get("parts", looks.DEFAULT_PARTS)
+        nodes = self._context.result("3d")
+        ui.volumeResults.visible = nodes is not None
+        if None in self._context.inputs:
+            self._context.runner.queue.cancel("compare")
+            self._live = None
+        if not (self._live and ui.liveBox.checked):
+            show_score("")
+        if nodes is not self._listed:
+            self._list(nodes, settings.get("selected"))
+
+    def tick(self) -> None:
+        context = self._context
+        if not context.ready or "compare" in context.runner.queue.names:
+            return
+        live = context.settings.get("live") and None not in context.inputs
+        if live and self._is_stale():
+            self._start(following=True)
+        elif context.ui.volumeTab.visible:
+            context.ui.staleLabel.visible = bool(self._live and self._listed and self._is_stale())
+            displays = self._input_displays()
+            context.ui.inputsBox.checked = any(display.GetVisibility() for display in displays)
+
+    def adopt(self, nodes: ResultNodes, index: int | None) -> None:
+        """Show a result that was made elsewhere, such as a study's case."""
+        self._set("live", False)
+        self._live = None
+        self._keep(nodes, index)
+        self._context.ui.tabs.setCurrentWidget(self._context.ui.volumeTab)
+        if index is not None:
+            self.select(index)
+
+    def select(self, index: int, move_views: bool = True) -> None:
+        self._set("selected", index)
+        self._context.runner.start("show", self._showing(move_views))
+
+    def highlight(self, index: int) -> None:
+        self.table.highlight(index)
+        self._set("selected", index)
+
+    def style(self) -> dict[str, Any]:
+        """What the boxes under the table ask for."""
+        settings = self._context.settings
+        return {
+            "parts": settings.get("parts", looks.DEFAULT_PARTS),
+            "limit_mm": settings.get("limit_mm"),
+        }
+
+    def close(self) -> None:
+        show_score("")
+
+    def _go_live(self, live: bool) -> None:
+        self._set("live", live)
+        if live:
+            self._start(following=True)
+
+    def _compare(self) -> None:
+        self._live = None
+        self._start(following=False)
+
+    def _start(self, following: bool) -> None:
+        self._context.runner.tell()
+        self._context.runner.queue.cancel("pieces")
+        self._context.runner.start("compare", self._comparing(following), failed=self._failed)
+
+    def _cancelled(self) -> None:
+        self._set("live", False)
+
+    def _failed(self, error: Exception) -> None:
+        """Live mode ends, so that no old score passes for the present one."""
+        self._live = None
+        self._set("live", False)
+        self._context.runner.report(error)
+
+    def _is_stale(self) -> bool:
+        asked = (*self._context.inputs, self._asked())
+        return self._live is None or asked != self._measured_for or self._live.is_stale
+
+    def _asked(self) -> Any:
+        settings = self._context.settings
+        return settings.get("options"), settings.get("pairing"), settings.node("within")
+
+    def _comparing(self, following: bool) -> Task[None]:
+        """While `following` edits, the views stay where they are."""
+        from SegQualityLib.scene.live import LiveComparison
+        from SegQualityLib.scene.showing import write_tables
+
+        context = self._context
+        asked = (*context.inputs, self._asked())
+        if self._live is None or asked != self._measured_for:
+            self._live = LiveComparison(*context.inputs, **context.settings.keywords())
+            self._measured_for = asked
+        live = self._live
+        result = yield from live.refreshing()
+        index = presenting.worst_measured(result.rows)
+        if following:
+            edited, shown = edited_segmentation(slicer.mrmlScene)[1], self.table.current
+            selected = None if shown is None else self.table.model.rows[shown]["segment"]
+            index = presenting.row_to_follow(result.rows, live.changed, edited, selected)
+        nodes = write_tables(slicer.mrmlScene, result, () if index is None else (index,))
+        if nodes.kind == "slices":  # Two 2D images.
+            context.keep(nodes)
+            context.ui.tabs.setCurrentWidget(context.ui.slicesTab)
+            return
+        self._keep(nodes, index)
+        if index is not None:
+            yield from self._showing(move_views=not following)
+
+    def _keep(self, nodes: ResultNodes, index: int | None) -> None:
+        self._list(nodes, index)
+        self._context.keep(nodes)
+        self._set("selected", index)
+
+    def _list(self, nodes: ResultNodes | None, index: int | None) -> None:
+        self._listed = nodes
+        self._context.ui.staleLabel.hide()
+        if nodes is None:
+            self.table.clear()
+            return
+        result = nodes.result
+        self.table.show(
+            result.rows,
+            result.save,
+            order=presenting.worst_first(result.rows),
+            current=index,
+            title=presenting.title(result),
+            notes=result.notes,
+        )
+
+    def _showing(self, move_views: bool) -> Task[None]:
+        from SegQualityLib.scene.models import showing_segment
+
+        nodes, index, settings = self._listed, self.table.current, self._context.settings
+        if nodes is None or index is None:
+            return
+        if settings.get("live"):
+            show_score(presenting.score_line(nodes.result.rows, nodes.result.rows[index]))
+        yield from showing_segment(nodes, index, move_views=move_views, **self.style())
+
+    def _restyle(self) -> None:
+        limit_mm = self._context.ui.limitBox.value
+        self._set("parts", [part for part, box in self._boxes.items() if box.checked])
+        self._set("limit_mm", limit_mm or None)
+        self._context.runner.start("show", self._showing(move_views=False))
+
+    def _set(self, name: str, value: Any) -> None:
+        self._context.settings.set(name, value)
+
+    def _input_displays(self) -> list[Any]:
+        nodes = self._listed.inputs if self._listed else []
+        return [node.GetDisplayNode() for node in nodes if node.GetDisplayNode()]
+
+    def _show_inputs(self, shown: bool) -> None:
+        for display in self._input_displays():
+            display.SetVisibility(shown)

@@ -1,0 +1,44 @@
+"""MRML nodes in; tables, models and plots out. This runs in Slicer, and on `slicer-core`.
+
+Names load on first use, so that the panel opens at once, and before Numba is installed.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .comparing import compare_node_slices, compare_nodes, rank_nodes
+    from .example import load_example
+    from .folder import ResultNodes, restore_results
+    from .live import LiveComparison
+    from .segmentations import snapshot
+    from .showing import show_result
+
+_HOMES = {
+    "LiveComparison": "live",
+    "ResultNodes": "folder",
+    "compare_node_slices": "comparing",
+    "compare_nodes": "comparing",
+    "load_example": "example",
+    "rank_nodes": "comparing",
+    "restore_results": "folder",
+    "show_result": "showing",
+    "snapshot": "segmentations",
+}
+__all__ = [
+    "LiveComparison",
+    "ResultNodes",
+    "compare_node_slices",
+    "compare_nodes",
+    "load_example",
+    "rank_nodes",
+    "restore_results",
+    "show_result",
+    "snapshot",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)

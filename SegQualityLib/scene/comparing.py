@@ -1,0 +1,216 @@
+"""Comparing nodes. Nothing here changes the scene."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from .. import metrics
+from ..comparison import compare_segmentations, measure_pairs
+from ..exceptions import InputError
+from ..files.segments import named_segment
+from ..options import Options
+from ..results import Result, Table
+from ..shapes.segmentation import Segmentation
+from ..workers import Progress, Workers
+from .folder import ResultNodes
+from .pairing_choice import PairingTable, pairing_table
+from .presenting import heading
+from .reading import NodeCopy, copy_node
+from .tasks import Task, on_workers, run_now
+
+Copies = dict[str, NodeCopy]
+"""By role. Whoever keeps these between runs is spared reading what has not changed."""
+
+
+def compare_nodes(
+    reference: Any,
+    candidate: Any,
+    *,
+    progress: Progress | None = None,
+    cancel: threading.Event | None = None,
+    **keywords: Any,
+) -> Result:
+    """`compare` for segmentation nodes, label map volumes and models, where they lie in the world.
+
+    `within` may be such a node too, or an ROI.
+    """
+    return run_now(comparing(reference, candidate, keywords), progress, cancel)
+
+
+def compare_node_slices(
+    reference: Any,
+    candidate: Any,
+    *,
+    progress: Progress | None = None,
+    cancel: threading.Event | None = None,
+    **keywords: Any,
+) -> Result:
+    """`compare_slices` for nodes."""
+    return run_now(comparing_slices(reference, candidate, keywords), progress, cancel)
+
+
+def rank_nodes(
+    reference: Any,
+    candidates: Sequence[Any],
+    *,
+    progress: Progress | None = None,
+    cancel: threading.Event | None = None,
+    **keywords: Any,
+) -> Result:
+    """`rank` for nodes, which go by their names."""
+    return run_now(ranking(reference, candidates, keywords), progress, cancel)
+
+
+def comparing(
+    reference: Any,
+    candidate: Any,
+    keywords: Mapping[str, Any],
+    copies: Copies | None = None,
+    measure: Callable[..., Any] = metrics.measure,
+) -> Task[Result]:
+    def work(inputs: list[Segmentation], options: Options, workers: Workers) -> Result:
+        rows = partial(measure_pairs, measure=measure)
+        return _completed(compare_segmentations(inputs[0], inputs[1], options, workers, rows))
+
+    return _on_nodes({"reference": reference, "candidate": candidate}, keywords, work, copies)
+
+
+def comparing_slices(reference: Any, candidate: Any, keywords: Mapping[str, Any]) -> Task[Result]:
+    def work(inputs: list[Segmentation], options: Options, workers: Workers) -> Result:
+        from ..slicing import compare_segmentation_slices
+
+        return _completed(compare_segmentation_slices(inputs[0], inputs[1], options, workers))
+
+    return _on_nodes({"reference": reference, "candidate": candidate}, keywords, work)
+
+
+def ranking(reference: Any, candidates: Sequence[Any], keywords: Mapping[str, Any]) -> Task[Result]:
+    if not candidates:
+        raise InputError("There is nothing to rank. Choose at least one candidate.")
+    keywords = dict(keywords)
+    by = keywords.pop("by", None) or None
+    nodes = {"reference": reference} | {f"candidate {n}": c for n, c in enumerate(candidates, 1)}
+    inputs, options = yield from _on_nodes(nodes, keywords, lambda *read: read[:2])
+    names = [candidate.source.name for candidate in inputs[1:]]
+    unique = [
+        name if names.count(name) == 1 else f"{name} ({n})" for n, name in enumerate(names, 1)
+    ]
+
+    def step(progress: Progress, cancel: threading.Event) -> Result:
+        from ..ranking import rank
+
+        named = dict(zip(unique, inputs[1:], strict=True))
+        return _completed(
+            rank(inputs[0], named, by=by, progress=progress, cancel=cancel, **options.keywords())
+        )
+
+    return (yield step)
+
+
+def ranking_measures(keywords: Mapping[str, Any]) -> dict[str, str]:
+    """The titles of what `by` may name, after "" for the default."""
+    from ..metrics.planar import summary
+
+    options = Options.from_keywords(dict(keywords))
+    solid = {c.name: heading(c) for c in metrics.columns(options) if c.better}
+    flat = {c.name: f"{heading(c)}, by slices" for c in summary.columns(options) if c.better}
+    return {"": "D, by slices"} | solid | {n: title for n, title in flat.items() if n not in solid}
+
+
+def previewing(
+    reference: Any, candidate: Any, keywords: Mapping[str, Any], copies: Copies | None = None
+) -> Task[PairingTable]:
+    def work(inputs: list[Segmentation], options: Options, workers: Workers) -> PairingTable:
+        return pairing_table(inputs[0], inputs[1], options, workers)
+
+    return _on_nodes({"reference": reference, "candidate": candidate}, keywords, work, copies)
+
+
+def recovering_shapes(nodes: ResultNodes) -> Task[None]:
+    """Give a result from a reopened scene its shapes again, if they still give its numbers."""
+    saved = nodes.result
+    if saved.pairs:
+        return
+    changed = InputError(
+        "The inputs of this result have been changed or deleted, so it cannot be drawn any more. "
+        "Compare again."
+    )
+    keywords = saved.options.keywords()
+    if "within" in saved.sources:
+        keywords["within"] = nodes.within or keywords["within"]
+    if len(nodes.inputs) != 2:
+        raise changed
+    measuring = comparing if nodes.kind == "3d" else comparing_slices
+    fresh = yield from measuring(nodes.inputs[0], nodes.inputs[1], keywords)
+    nodes.require()
+    if not _agree(fresh.rows, saved.rows):
+        raise changed
+    nodes.result = replace(fresh, rows=saved.rows, sources=saved.sources)
+
+
+def is_node(value: Any) -> bool:
+    return hasattr(value, "GetScene")
+
+
+def _on_nodes(
+    nodes: dict[str, Any],
+    keywords: Mapping[str, Any],
+    work: Callable[[list[Segmentation], Options, Workers], Any],
+    copies: Copies | None = None,
+) -> Task[Any]:
+    options = Options.from_keywords(dict(keywords))
+    kept = {} if copies is None else copies
+    limit = {"within": options.within} if is_node(options.within) else {}
+    now = {role: copy_node(node, role, kept.get(role)) for role, node in (nodes | limit).items()}
+    kept.clear()
+    kept.update(now)
+
+    def step(workers: Workers) -> Any:
+        workers.report(0.0, "Reading")
+        read = workers.map(lambda copy: copy.segmentation(options), now.values())
+        used = replace(options, within=read.pop()) if limit else options
+        return work(_with_color_names(read, now.values()), used, workers)
+
+    return (yield on_workers(step, options.threads))
+
+
+def _with_color_names(inputs: list[Segmentation], copies: Iterable[NodeCopy]) -> list[Segmentation]:
+    """Label map volumes take their colour tables' names, unless that leaves an input without."""
+    renamed = []
+    for segmentation, copy in zip(inputs, copies, strict=False):
+        names = [copy.label_names.get(s.value or 0) for s in segmentation.segments]
+        segments = tuple(
+            named_segment(name, s.shape, s.value) if name else s
+            for s, name in zip(segmentation.segments, names, strict=True)
+        )
+        renamed.append(replace(segmentation, segments=segments))
+    by_name = all(any(s.named or s.value is None for s in each.segments) for each in renamed)
+    return renamed if by_name else inputs
+
+
+def _completed(result: Result) -> Result:
+    """Do here what the main thread would otherwise have to do when it stores the result."""
+    result.further_tables()
+    for source in result.sources.values():
+        _ = source.sha256
+    return result
+
+
+def _agree(rows: Table, others: Table) -> bool:
+    """Saving a scene may round its geometry in the last digits."""
+    if len(rows) != len(others) or rows.columns != others.columns:
+        return False
+    for column in rows.columns:
+        ours, theirs = ([row[column.name] for row in table] for table in (rows, others))
+        if column.kind is str and ours != theirs:
+            return False
+        scored = column.kind is float and column.better
+        if scored and not np.allclose(ours, theirs, rtol=1e-4, atol=1e-4, equal_nan=True):
+            return False
+    return True

@@ -1,0 +1,60 @@
+"""A comparison that follows its nodes while they are edited."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .. import metrics
+from ..columns import Row
+from ..options import Options
+from ..results import Result
+from ..shapes.segmentation import Pair
+from ..workers import Workers
+from .comparing import Copies, comparing, is_node
+from .fingerprints import pair_fingerprint
+from .stamps import stamp
+from .tasks import Task, run_now
+
+
+class LiveComparison:
+    """Each refresh reads only the layers that were modified, and measures only changed pairs."""
+
+    def __init__(self, reference: Any, candidate: Any, **keywords: Any) -> None:
+        self.reference, self.candidate, self.keywords = reference, candidate, keywords
+        self.changed: list[int] = []
+        """The rows that the last refresh had to measure."""
+        self._copies: Copies = {}
+        self._measured: dict[tuple[str, ...], Any] = {}
+        self._stamps: list[Any] | None = None
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether a node was modified since the last refresh read it. This is cheap to ask."""
+        return self._stamps != self._stamps_now()
+
+    def refresh(self) -> Result:
+        return run_now(self.refreshing())
+
+    def refreshing(self) -> Task[Result]:
+        known, measured = self._measured, {}
+
+        def key_of(pair: Pair, options: Options) -> tuple[str, ...]:
+            return (*pair.heading().values(), pair_fingerprint(pair, options))
+
+        def measure(pair: Pair, options: Options, workers: Workers) -> tuple[Row, list[str]]:
+            key = key_of(pair, options)
+            measured[key] = known.get(key) or metrics.measure(pair, options, workers)
+            return measured[key]
+
+        stamps = self._stamps_now()
+        result = yield from comparing(
+            self.reference, self.candidate, self.keywords, self._copies, measure
+        )
+        keys = [key_of(pair, result.options) for pair in result.pairs]
+        self.changed = [index for index, key in enumerate(keys) if key not in known]
+        self._measured, self._stamps = measured, stamps
+        return result
+
+    def _stamps_now(self) -> list[Any]:
+        nodes = (self.reference, self.candidate, self.keywords.get("within"))
+        return [stamp(node) for node in nodes if is_node(node)]

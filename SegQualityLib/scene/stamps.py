@@ -1,0 +1,36 @@
+"""A cheap sign that a node may have changed, which undo, redo and transforms all give."""
+
+from typing import Any
+
+
+def stamp(node: Any) -> tuple[Any, ...]:
+    """Unequal to any earlier stamp once something that is measured has been modified."""
+    transforms = []
+    parent = node.GetParentTransformNode()
+    while parent is not None:
+        transforms.append((parent.GetID(), parent.GetTransformToWorldMTime()))
+        parent = parent.GetParentTransformNode()
+    return (node.GetID(), node.GetName(), transforms, _contents(node))
+
+
+def segments_of(node: Any) -> list[Any]:
+    segmentation = node.GetSegmentation()
+    return [segmentation.GetNthSegment(n) for n in range(segmentation.GetNumberOfSegments())]
+
+
+def _contents(node: Any) -> Any:
+    if node.IsA("vtkMRMLSegmentationNode"):
+        source = node.GetSegmentation().GetSourceRepresentationName()
+        return [
+            (s.GetName(), s.GetLabelValue(), s.GetTerminology(), _time(s.GetRepresentation(source)))
+            for s in segments_of(node)
+        ]
+    if node.IsA("vtkMRMLModelNode"):
+        return _time(node.GetMesh())
+    if node.IsA("vtkMRMLMarkupsROINode"):
+        return node.GetSize(), _time(node.GetObjectToNodeMatrix())
+    return node.GetMTime(), _time(node.GetImageData())
+
+
+def _time(data: Any) -> int:
+    return 0 if data is None else data.GetMTime()

@@ -1,0 +1,108 @@
+import numpy as np
+import pytest
+
+from SegQualityLib import InputError, metrics, scene
+from SegQualityLib.scene.presenting import row_to_follow
+from Testing.scene.application import box, paint, put_under, segmentation_node
+
+MASKS = {
+    "a": box((2, 2, 2), (8, 8, 8)),
+    "b": box((10, 2, 2), (16, 8, 8)),
+    "c": box((2, 12, 2), (8, 18, 8)),
+}
+
+
+@pytest.fixture
+def edited(mrml):
+    node = segmentation_node(mrml, "edited", MASKS)
+    node.GetSegmentation().CollapseBinaryLabelmaps(False)
+    assert node.GetSegmentation().GetNumberOfLayers() == 1
+    return node
+
+
+@pytest.fixture
+def measured(monkeypatch):
+    """The names of the pairs that are measured."""
+    names, measure = [], metrics.measure
+
+    def counting(pair, *arguments):
+        names.append(pair.name)
+        return measure(pair, *arguments)
+
+    monkeypatch.setattr(metrics, "measure", counting)
+    return names
+
+
+def test_only_the_painted_segment_is_measured_again_also_on_undo_and_redo(
+    application, edited, measured
+):
+    live = scene.LiveComparison(scene.snapshot(edited), edited)
+    assert [row["q"] for row in live.refresh().rows] == [1, 1, 1]
+    assert not live.is_stale
+    editor = application.editor(edited)
+    stroke = box((10, 2, 8), (16, 8, 11))
+    for action, q in (
+        (lambda: paint(editor, "b", stroke, np.eye(4)), 2 / 3),
+        (editor.Undo, 1),
+        (editor.Redo, 2 / 3),
+    ):
+        measured.clear()
+        action()
+        assert live.is_stale
+        assert [row["q"] for row in live.refresh().rows] == [1, pytest.approx(q), 1]
+        assert (measured, live.changed, live.is_stale) == (["b"], [1], False)
+
+
+def test_random_edits_give_the_rows_and_notes_of_a_fresh_comparison(application, edited):
+    random, editor = np.random.default_rng(3), application.editor(edited)
+    live = scene.LiveComparison(scene.snapshot(edited), edited, metrics="overlap,distance,lesions")
+    for _ in range(12):
+        if random.random() < 0.25:
+            editor.Undo()
+        else:
+            stroke = np.ones(random.integers(1, 7, 3))
+            paint(editor, random.choice(list(MASKS)), stroke, np.eye(4), random.integers(-3, 18, 3))
+        ours, fresh = live.refresh(), scene.compare_nodes(live.reference, edited, **live.keywords)
+        np.testing.assert_equal(list(ours.rows), list(fresh.rows))
+        assert ours.notes == fresh.notes
+    assert max(row["q"] for row in ours.rows) < 1
+
+
+def test_moving_renaming_and_removing_are_noticed(edited):
+    live = scene.LiveComparison(scene.snapshot(edited), edited)
+    live.refresh()
+    parent = put_under(edited, np.eye(4))
+    assert live.is_stale
+    assert live.refresh().rows[0]["q"] == 1 and live.changed == []
+    parent.GetTransformToParent().Translate(0, 0, 2)
+    assert live.is_stale
+    assert live.refresh().rows[0]["q"] == pytest.approx(0.5)
+    segmentation = edited.GetSegmentation()
+    segmentation.GetNthSegment(0).SetName("d")
+    assert live.is_stale
+    segmentation.RemoveSegment(segmentation.GetNthSegmentID(1))
+    assert [row["status"] for row in live.refresh().rows] == ["missed", "missed", "ok", "spurious"]
+
+
+def test_a_resized_roi_is_noticed(mrml, edited):
+    roi = mrml.AddNewNodeByClass("vtkMRMLMarkupsROINode")
+    roi.SetCenter((0, 0, 0))
+    roi.SetSize(99, 99, 99)
+    live = scene.LiveComparison(edited, edited, within=roi)
+    assert live.refresh().rows[0]["reference_volume_mm3"] == 216
+    roi.SetSize(9, 99, 99)
+    assert live.is_stale
+    assert live.refresh().rows[0]["reference_volume_mm3"] == 108
+
+
+def test_the_table_follows_the_edited_segment_and_else_keeps_its_selection(edited):
+    rows = scene.compare_nodes(edited, edited).rows
+    assert row_to_follow(rows, [0, 1], edited="b", selected="a") == 1
+    assert row_to_follow(rows, [0, 1], edited="c", selected="b") == 1
+    assert row_to_follow(rows, [2], edited="a", selected="b") == 2
+    assert row_to_follow(rows, [], edited="a", selected="b") == 1
+
+
+def test_a_snapshot_needs_a_segmentation():
+    with pytest.raises(InputError, match="Segment Editor"):
+        scene.snapshot(None)
