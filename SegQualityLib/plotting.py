@@ -101,6 +101,7 @@ def _draw_profile(axes: Any, rows: list[Row], columns: list[Column]) -> None:
             axes.plot(lone, np.full(len(lone), 0.96), marker, color=color, ms=4, **along_top)
     axes.set_ylim(0, axes.get_ylim()[1] * 1.08)
     axes.locator_params(nbins=5)
+    axes.yaxis.set_visible(any(math.isfinite(row[columns[0].name]) for row in rows))
     axes.spines[["top", "right"]].set_visible(False)
 
 

@@ -39,12 +39,14 @@ def test_each_slice_is_a_pixel_count_and_the_summary_a_voxel_count(plane, axis):
     assert result.summary[0]["q"] == pytest.approx((a & b).sum() / (a | b).sum())
 
 
-def test_storage_order_and_header_noise_change_nothing():
-    (_, b), maps = cloudy()
-    stored = (shift(1e-4, 0, 7 * 2.5) @ SPACED @ np.diag([1, 1, -1, 1]))[:, [2, 0, 1, 3]]
+@pytest.mark.parametrize("instances", [False, True])
+def test_storage_order_and_header_noise_change_nothing(instances):
+    (_, b), maps = cloudy(labels=3)
+    stored = (shift(1e-3, 0, 7 * 2.5) @ SPACED @ np.diag([1, 1, -1, 1]))[:, [2, 0, 1, 3]]
     other = sq.Labelmap(b[:, :, ::-1].transpose(2, 0, 1), stored)
     for ours, theirs in zip(
-        *(sq.compare_slices(maps[0], c).rows for c in (maps[1], other)), strict=True
+        *(sq.compare_slices(maps[0], c, instances=instances).rows for c in (maps[1], other)),
+        strict=True,
     ):
         assert ours == pytest.approx(theirs)
 
@@ -65,6 +67,8 @@ def test_differing_grids_are_cut_and_not_resampled():
     result = sq.compare_slices(coarse, fine)
     assert column(result, "q") == pytest.approx([49 / 64] * 3)
     assert column(result, "status") == ["ok"] * 3
+    clipped = sq.compare_slices(coarse, fine, within=(-9, -9, -9, 3.3, 9, 9))
+    assert column(clipped, "q") == pytest.approx([3.3 * 7 / (4.3 * 8)] * 3)
 
 
 def test_oblique_slices_add_up_to_the_volumes():
@@ -183,6 +187,25 @@ def test_slicers_surface_is_cut_in_place_of_the_voxels():
     cube = sq.Labelmap(np.ones((5, 5, 5), int), np.eye(4))
     row = slice_row(cube, cube, surface="slicer", smoothing=0, through=(0, 0, 2))
     assert (row["reference_area_mm2"], row["surface"]) == (pytest.approx(24.5), "slicer")
+
+
+def test_instances_keep_their_labels_on_oblique_planes():
+    array = np.ones((8, 4, 4), int)
+    array[4:] = 9
+    blocks = sq.Labelmap(array, np.eye(4))
+    result = sq.compare_slices(
+        blocks, blocks, instances=True, plane=(0, 1, 3), through=(0, 1.5, 1.5)
+    )
+    assert [(row["label"], row["d_mm"]) for row in result.regions] == [("1", 0), ("9", 0)] * 2
+    assert result.rows[0]["reference_area_mm2"] == pytest.approx(32 * 10**0.5 / 3)
+
+
+def test_two_images_have_lesion_scores():
+    a, b = np.zeros((2, 9, 9), np.uint8)
+    a[1:3, 1:3] = a[6:8, 6:8] = b[1:3, 1:3] = 1
+    result = sq.compare_slices(a, b, metrics=("overlap", "lesions"))
+    assert result.rows[0]["lesion_f1"] == result.summary[0]["lesion_f1"] == pytest.approx(2 / 3)
+    assert sorted(row["status"] for row in result.lesions) == ["found", "missed"]
 
 
 def test_within_annotated_slices_leaves_the_others_out():

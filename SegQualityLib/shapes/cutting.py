@@ -24,13 +24,21 @@ Cutter = Callable[[int], Section]
 """From the index of a plane to the section there. Any thread may call it."""
 
 
-def cutter_of(shape: Shape | None, planes: Planes, region: Region | None) -> Cutter:
-    """A shape's own pixels or rings on the planes that are its own, and its meshes' elsewhere."""
+def cutter_of(
+    shape: Shape | None, planes: Planes, region: Region | None, whole_pixels: bool = True
+) -> Cutter:
+    """A shape's own pixels or rings on the planes that are its own, and its meshes' elsewhere.
+
+    With `whole_pixels`, the region takes or leaves each pixel by its centre.
+    """
     if shape is None:
         return lambda index: EMPTY
     met, own = planes.meeting(shape), None
     if isinstance(shape, Mask):
-        own = _own_pixels(shape.labels, shape.code, shape.affine, planes, region)
+        by_centres = region if whole_pixels else None
+        own = _own_pixels(shape.labels, shape.code, shape.affine, planes, by_centres)
+        if own and not whole_pixels:
+            own = _Own(own.served, _limited(own.cut, shape, planes, region))
     elif isinstance(shape, Contours):
         own = _own_rings(shape, planes, region)
     served = np.zeros_like(met) if own is None else own.served
@@ -46,14 +54,16 @@ def cutter_of(shape: Shape | None, planes: Planes, region: Region | None) -> Cut
     return cut
 
 
-def instances_cutter(shapes: Sequence[Shape], planes: Planes, region: Region | None) -> Cutter:
-    """Each shape is one region wherever it is cut; its label is its place in `shapes`, from 1."""
-    painted = _painted(shapes)
-    own = painted and _own_pixels(painted[0], None, painted[1], planes, region)
-    if own and own.served.all():
-        return lambda index: own.cut(index).as_instances()
-    cutters = [cutter_of(shape, planes, region) for shape in shapes]
-    met = np.array([planes.meeting(shape) for shape in shapes]).reshape(-1, len(planes.numbers))
+def instances_cutter(
+    whole: Shape, parts: Sequence[Shape], planes: Planes, region: Region | None
+) -> Cutter:
+    """Each part is one region wherever it is cut; its label is its place in `parts`, from 1."""
+    if isinstance(whole, Mask) and (labels := _painted(whole, parts)) is not None:
+        own = _own_pixels(labels, None, whole.affine, planes, region)
+        if own and own.served.all():
+            return lambda index: own.cut(index).as_instances()
+    cutters = [cutter_of(part, planes, region) for part in parts]
+    met = np.array([planes.meeting(part) for part in parts])
 
     def cut(index: int) -> Section:
         chosen = np.flatnonzero(met[:, index]).tolist()
@@ -62,25 +72,18 @@ def instances_cutter(shapes: Sequence[Shape], planes: Planes, region: Region | N
     return cut
 
 
-def _painted(shapes: Sequence[Shape]) -> tuple[np.ndarray, np.ndarray] | None:
-    """One array of labels and its affine, if the shapes are disjoint masks on one lattice."""
-    masks = [shape for shape in shapes if isinstance(shape, Mask)]
-    if not masks or len(masks) < len(shapes):
+def _painted(whole: Mask, parts: Sequence[Shape]) -> np.ndarray | None:
+    """The labels in the box of their union; None if they overlap."""
+    masks = [part for part in parts if isinstance(part, Mask)]
+    if sum(mask.count for mask in masks) != whole.count:
         return None
-    relative = np.linalg.inv(masks[0].affine) @ np.array([mask.affine for mask in masks])
-    lows = np.rint(relative[:, :3, 3]).astype(int)
-    relative[:, :3, 3] -= lows
-    if np.abs(relative - np.eye(4)).max() > 1e-6:
-        return None
-    first = lows.min(axis=0)
+    origins = np.array([mask.affine[:3, 3] for mask in masks])
+    lows = np.rint(transformed(origins, np.linalg.inv(whole.affine))).astype(int)
     highs = lows + [mask.labels.shape for mask in masks]
-    labels = np.zeros(highs.max(axis=0) - first, np.min_scalar_type(len(masks)), order="F")
-    boxes = zip(masks, (lows - first).tolist(), (highs - first).tolist(), strict=True)
-    for label, (mask, low, high) in enumerate(boxes, 1):
+    labels = np.zeros(whole.labels.shape, np.min_scalar_type(len(masks)), order="F")
+    for label, (mask, low, high) in enumerate(zip(masks, lows, highs, strict=True), 1):
         labels[tuple(map(slice, low, high))][mask.voxels()] = label
-    if np.count_nonzero(labels) < sum(mask.count for mask in masks):
-        return None
-    return labels, shifted(masks[0].affine, first)
+    return labels
 
 
 @dataclass(frozen=True)

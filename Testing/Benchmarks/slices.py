@@ -78,6 +78,8 @@ def _head_and_neck_case():
     for path in sorted(raters[0].iterdir()):
         images = [sitk.ReadImage(rater / path.name) for rater in raters]
         a, b = (sitk.GetArrayFromImage(image) > 0 for image in images)
+        (box,) = ndimage.find_objects((a | b).view(np.uint8))  # Our reader crops too.
+        a, b = a[box], b[box]
         slices += [(a[k].copy(), b[k].copy()) for k in np.flatnonzero((a | b).any(axis=(1, 2)))]
     inputs = [load(rater, "reference", options) for rater in raters]
     spacing = images[0].GetSpacing()[:2]

@@ -52,7 +52,7 @@ def test_a_plot_shows_its_colours(ending):
     pixels = sitk.GetArrayFromImage(sitk.ReadImage("plot.png"))[..., :3]
     d_or_no_error = (0, 114, 178) if ending == "nrrd" else (253, 231, 37)
     left = pixels[:, : pixels.shape[1] // 2].astype(int)
-    assert (np.abs(left - d_or_no_error).max(axis=2) < 3).sum() > 200
+    assert (np.abs(left - d_or_no_error).max(axis=2) < 3).any(axis=0).sum() > 50
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ import numpy as np
 from ...exceptions import InputError
 from ...options import Options
 from ...shapes.cutting import Cutter, cutter_of, instances_cutter
+from ...shapes.mask import Mask, joint_box
 from ...shapes.planes import Planes
 from ...shapes.section import Section
 from ...shapes.segmentation import Pair
@@ -45,13 +46,17 @@ class Stack:
 
 def stack_of(pair: Pair, planes: Planes, options: Options) -> Stack:
     shapes, cutters = measured_shapes(pair, options), []
+    masks = [shape for shape in shapes if isinstance(shape, Mask)]
+    counted = len(masks) == sum(map(bool, shapes)) and (len(masks) < 2 or bool(joint_box(masks)))
     for side, shape in enumerate(shapes):
         try:
             if shape and (instances := getattr(pair, SIDES[side]).instances):
                 parts = (measured_shapes(Pair(part, None), options)[0] for part in instances)
-                cutters.append(instances_cutter(list(filter(None, parts)), planes, pair.region))
+                cutters.append(
+                    instances_cutter(shape, list(filter(None, parts)), planes, pair.region)
+                )
             else:
-                cutters.append(cutter_of(shape, planes, pair.region))
+                cutters.append(cutter_of(shape, planes, pair.region, counted))
         except InputError as error:
             raise InputError(f'Segment "{pair.name}" of the {SIDES[side]}: {error}') from None
     met = np.any([planes.meeting(shape) for shape in shapes if shape], axis=0)
