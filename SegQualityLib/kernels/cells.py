@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .compiling import inline, kernel
+from .compiling import as_int, inline, kernel
 from .vectors import Vector, cross, dot, mapped, minus, row, set_row
 
 WORD = 8
@@ -126,7 +126,7 @@ def _triangulate(
     used = made = layer = layer_start = last_start = 0
     for word in words:
         line, first = divmod(np.uint64(word * WORD), np.uint64(width))
-        k, j = np.int64(line // np.uint64(height)), np.int64(line % np.uint64(height))
+        k, j = as_int(line // np.uint64(height)), as_int(line % np.uint64(height))
         if k != layer:
             last_start = layer_start if k == layer + 1 else used
             layer, layer_start = k, used

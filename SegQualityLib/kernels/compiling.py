@@ -8,7 +8,11 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
 from numba.core import event
+
+as_int: Callable[[Any], int] = np.int64  # type: ignore[assignment]
+"""Numba compiles a function anew for each constant or other integer type that it is given."""
 
 
 @cache
@@ -33,6 +37,15 @@ def inline(function: Callable[..., Any]) -> Any:
     return numba.njit(
         error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True
     )(function)
+
+
+def routine(function: Callable[..., Any]) -> Any:
+    """Compile a part of a kernel that allocates nothing, and so counts no references to arrays.
+
+    The `inline` parts that it calls are compiled the same way, so none of them may return an array.
+    """
+    flags = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return numba.njit(error_model="numpy", **flags)(function)
 
 
 @contextmanager

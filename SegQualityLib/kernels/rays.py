@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .compiling import inline, kernel
+from .compiling import as_int, inline, kernel
 from .shadows import WIDE, covers, depth_at, narrowed, project, shadow, shadow_box
 from .vectors import row
 
@@ -170,17 +170,17 @@ def _sweep(
                             continue
                         depth = np.int64(depth_at(edges, plane, column << shift, y) / unit)
                         block = np.uint64(((ray_row - base) >> 1) * block_columns + (column >> 1))
-                        ray = np.uint64((ray_row & 1) * 2 + (column & 1))
+                        own = np.uint64((ray_row & 1) * 2 + (column & 1))
                         touched[np.uint64(blocks)] = block
                         seen = heads[block, 0] | heads[block, 1] | heads[block, 2] | heads[block, 3]
                         blocks += seen == 0
                         keys[np.uint64(crossings)] = depth << 3 | solid << 1 | (turn < 0)
-                        links[np.uint64(crossings)] = heads[block, ray]
-                        heads[block, ray] = crossings
+                        links[np.uint64(crossings)] = heads[block, own]
+                        heads[block, own] = crossings
                         crossings += 1
 
         for index in range(blocks):
-            block = touched[index]
+            block = np.uint64(touched[index])
             for ray in range(4):
                 count, link = 0, heads[block, ray]
                 heads[block, ray] = 0
@@ -208,8 +208,8 @@ def _sweep(
                     if len(intervals) and length and in_first != in_second:
                         if kept == len(intervals):
                             return -1
-                        intervals[kept, 0] = block % block_columns * 2 + (ray & 1)
-                        intervals[kept, 1] = base + block // block_columns * 2 + (ray >> 1)
+                        intervals[kept, 0] = as_int(block) % block_columns * 2 + (ray & 1)
+                        intervals[kept, 1] = base + as_int(block) // block_columns * 2 + (ray >> 1)
                         intervals[kept, 2] = (key >> 3) * unit
                         intervals[kept, 3] = ((key >> 3) + length) * unit
                         intervals[kept, 4] = FIRST_ONLY if in_first else SECOND_ONLY

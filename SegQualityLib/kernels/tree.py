@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .compiling import inline, kernel
+from .compiling import as_int, inline, kernel
 from .lanes import WIDTH, greater, item, lesser, store
 from .triangles import FRAME_SIZE, Frame, frames_of, gather, workspace
 from .vectors import Vector, centroid, corners, greatest, least, minus, row, triple
@@ -85,7 +85,7 @@ def _split(keys: np.ndarray, index_bits: int, links: np.ndarray) -> int:
     links[0, 0], links[0, 1] = 0, len(keys)
     node, nodes = 0, 1
     while node < nodes:
-        start, count = np.int64(links[node, 0]), np.int64(links[node, 1])
+        start, count = as_int(links[node, 0]), as_int(links[node, 1])
         if count > LEAF_SIZE:
             first = keys[start] >> index_bits
             differing = first ^ keys[start + count - 1] >> index_bits

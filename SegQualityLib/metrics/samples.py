@@ -44,10 +44,10 @@ class Samples:
         if len(distances) > _SORT_BELOW:  # Only the bin that holds the answer needs sorting.
             bins = (distances * (_BINS / (distances.max() or 1))).astype(np.intp)
             sums = np.bincount(bins, weights).cumsum()
-            chosen = min(sums.searchsorted(wanted), len(sums) - 1)
+            chosen = min(int(sums.searchsorted(wanted)), len(sums) - 1)
             wanted -= sums[chosen - 1] if chosen else 0
             held = np.flatnonzero(bins == chosen)
             distances, weights = distances[held], weights[held]
         order = distances.argsort()
         place = weights[order].cumsum().searchsorted(wanted)
-        return float(distances[order[min(place, len(order) - 1)]])
+        return float(distances[order[min(int(place), len(order) - 1)]])

@@ -86,7 +86,7 @@ def by_name(read: Reader) -> Reader:
 
     def read_all(value: Any) -> dict[str, Any]:
         if isinstance(value, Mapping):
-            items = list(value.items())
+            items: list[Any] = list(value.items())
         else:
             items = [i.rsplit("=", 1) if isinstance(i, str) else listed(i) for i in listed(value)]
         if any(len(item) != 2 for item in items):

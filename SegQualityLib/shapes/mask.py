@@ -109,7 +109,7 @@ class Cells:
 
     def contains(self, points_ras: np.ndarray) -> np.ndarray:
         inside = np.empty(len(points_ras), bool)
-        points = np.require(points_ras, float, "CAW")
+        points = np.require(points_ras, float, ["C", "A", "W"])
         to_cells = np.linalg.inv(self.affine)
         cells.contains(self.cases, *cells.FLYING_EDGES[:3], to_cells, points, inside)
         return inside
@@ -117,7 +117,7 @@ class Cells:
 
 def mask_of(voxels: np.ndarray, affine: np.ndarray) -> Mask | None:
     """The mask of a boolean array indexed [i, j, k]; None if it is empty."""
-    plane = voxels.any(axis=2)
+    plane = np.asarray(voxels.any(axis=2))
     found = [np.flatnonzero(line) for line in (plane.any(1), plane.any(0), voxels.any((0, 1)))]
     if not len(found[0]):
         return None
@@ -150,4 +150,6 @@ def on_one_array(
     if box is None:
         return None
     firsts, shape, affine = box
-    return [mask.in_box(-first, shape) for mask, first in zip(masks, firsts, strict=True)], affine
+    return [
+        mask.in_box(-first, shape.tolist()) for mask, first in zip(masks, firsts, strict=True)
+    ], affine

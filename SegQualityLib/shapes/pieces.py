@@ -136,40 +136,49 @@ def _shells(solid: Solid, workers: Workers) -> list[Surface]:
     return pieces
 
 
-def shared_volumes(
-    first: Pieces, second: Pieces, region: Region | None, workers: Workers
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For pieces that overlap: the index of the first, that of the second, and what they share."""
-    if not len(first.volumes_mm3) or not len(second.volumes_mm3):
+Links = tuple[np.ndarray, np.ndarray, np.ndarray]
+"""For pieces that overlap: the index of the first, that of the second, and the volume shared."""
+
+
+def shared_volumes(first: Pieces, second: Pieces, region: Region | None, workers: Workers) -> Links:
+    if not first.volumes_mm3.any() or not second.volumes_mm3.any():
         return np.empty(0, int), np.empty(0, int), np.empty(0)
-    voxels = isinstance(first, _VoxelPieces) and isinstance(second, _VoxelPieces)
-    if voxels and (moved := _moved_into(second.runs, first.runs)):
-        own, other = moved.meetings(first.runs)[::-1]
-        lengths = np.minimum(first.runs.stops[own], moved.stops[other])
-        lengths -= np.maximum(first.runs.starts[own], moved.starts[other])
-        count = len(second.volumes_mm3)
-        keys = first.owners[own].astype(np.int64) * count + second.owners[other]
-        keys, link = np.unique(keys, return_inverse=True)
-        links, shared = np.divmod(keys, count), np.bincount(link, lengths) * moved.voxel_mm3
-    else:
-        solids = [
-            workers.map(
-                lambda i, side=side: side.shape(i).solid(), np.flatnonzero(side.volumes_mm3)
-            )
-            for side in (first, second)
-        ]
-        near = _meeting_boxes(*([solid.bounds for solid in side if solid] for side in solids))
-        shared = np.array(
-            workers.map(
-                lambda n: refined_parts([solids[0][n[0]], solids[1][n[1]]], region, workers).shared,
-                near,
-            )
-        )
-        links = tuple(
-            np.flatnonzero(side.volumes_mm3)[index]
-            for side, index in zip((first, second), near.T, strict=True)
-        )
-    return links[0][shared > 0], links[1][shared > 0], shared[shared > 0]
+    links = None
+    if isinstance(first, _VoxelPieces) and isinstance(second, _VoxelPieces):
+        links = _shared_voxels(first, second)
+    own, other, shared = links or _shared_by_rays(first, second, region, workers)
+    return own[shared > 0], other[shared > 0], shared[shared > 0]
+
+
+def _shared_voxels(first: _VoxelPieces, second: _VoxelPieces) -> Links | None:
+    moved = _moved_into(second.runs, first.runs)
+    if moved is None:
+        return None
+    other, own = moved.meetings(first.runs)
+    lengths = np.minimum(first.runs.stops[own], moved.stops[other])
+    lengths -= np.maximum(first.runs.starts[own], moved.starts[other])
+    count = len(second.volumes_mm3)
+    keys = first.owners[own].astype(np.int64) * count + second.owners[other]
+    keys, link = np.unique(keys, return_inverse=True)
+    return keys // count, keys % count, np.bincount(link, lengths) * moved.voxel_mm3
+
+
+def _shared_by_rays(
+    first: Pieces, second: Pieces, region: Region | None, workers: Workers
+) -> Links:
+    def solids_of(pieces: Pieces) -> dict[int, Solid]:
+        present = np.flatnonzero(pieces.volumes_mm3).tolist()
+        solids = workers.map(lambda index: pieces.shape(index).solid(), present)
+        return {index: solid for index, solid in zip(present, solids, strict=True) if solid}
+
+    ours, theirs = solids_of(first), solids_of(second)
+    near = _meeting_boxes(*([solid.bounds for solid in side.values()] for side in (ours, theirs)))
+    own, other = np.array(list(ours))[near[:, 0]], np.array(list(theirs))[near[:, 1]]
+    shared = workers.map(
+        lambda link: refined_parts([ours[link[0]], theirs[link[1]]], region, workers).shared,
+        zip(own, other, strict=True),
+    )
+    return own, other, np.array(shared)
 
 
 def _meeting_boxes(first: list[np.ndarray], second: list[np.ndarray]) -> np.ndarray:

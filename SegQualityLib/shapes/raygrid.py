@@ -97,7 +97,11 @@ class RayGrid:
         )
         sums, variances, intervals = zip(*parts, strict=True)
         unit = self.unit_mm3
-        return rays.Sweep(sum(sums) * unit, sum(variances) * unit**2, np.concatenate(intervals))
+        return rays.Sweep(
+            np.sum(sums, axis=0) * unit,
+            np.sum(variances, axis=0) * unit**2,
+            np.concatenate(intervals),
+        )
 
 
 def finest_pitch_mm(bounds: np.ndarray) -> float:

@@ -124,7 +124,7 @@ class MaskRegion(Region):
 
     def contains(self, points_ras: np.ndarray) -> np.ndarray:
         indices = _voxels_at(points_ras, self.mask.affine)
-        inside = ((indices >= 0) & (indices < self.mask.labels.shape)).all(axis=1)
+        inside = np.asarray(((indices >= 0) & (indices < self.mask.labels.shape)).all(axis=1))
         inside[inside] = self.mask.labels[tuple(indices[inside].T)] == self.mask.code
         return inside
 

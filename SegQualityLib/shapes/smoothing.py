@@ -18,7 +18,7 @@ def slicer_surface(mask: Mask, smoothing: float) -> Surface:
     to_stored = np.eye(4)
     to_stored[:3, :3] = mask.stored_axes
     order = np.abs(mask.stored_axes).argmax(axis=0)
-    flips = np.flatnonzero(mask.stored_axes.sum(axis=0) < 0)
+    flips = tuple(np.flatnonzero(mask.stored_axes.sum(axis=0) < 0).tolist())
     stored = np.flip(mask.labels.transpose(order), flips)
     for axis in flips:
         to_stored[order[axis], 3] = stored.shape[axis] - 1

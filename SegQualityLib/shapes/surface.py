@@ -41,8 +41,8 @@ class Surface(Shape):
                 "The surface has coordinates that are not finite, or are beyond "
                 f"{MAX_COORDINATE_MM:g} mm. Remove those points or export the mesh again."
             )
-        object.__setattr__(self, "vertices", np.require(vertices, np.float64, "CAW"))
-        object.__setattr__(self, "triangles", np.require(triangles, np.int32, "CAW"))
+        object.__setattr__(self, "vertices", np.require(vertices, np.float64, ["C", "A", "W"]))
+        object.__setattr__(self, "triangles", np.require(triangles, np.int32, ["C", "A", "W"]))
 
     @classmethod
     def of_voxels(cls, vertices: np.ndarray, triangles: np.ndarray, voxel_mm: float) -> Surface:

@@ -42,6 +42,20 @@ def test_a_convention_gives_its_tools_values_on_real_pairs(convention, paths, da
     assert_agrees(convention, [sitk.ReadImage(data / path) for path in paths])
 
 
+def test_monais_convention_gives_what_monai_1_6_gave():
+    """This one needs no PyTorch."""
+    reference, candidate = np.zeros((2, 12, 14, 9), bool)
+    reference[1:9, 2:9, 1:6] = candidate[3:12, 1:13, 2:5] = candidate[0, 0, 8] = True
+    row = solids.measured(reference, candidate, spacing=(0.6, 0.9, 3.3), convention="monai")
+    expected = {
+        "hd_mm": 10.080178,
+        "hd95_mm": 3.6,
+        "assd_mm": 1.810163,
+        "surface_dice_1mm": 0.352809,
+    }
+    assert {name: row[name] for name in expected} == approx(expected, abs=1e-5)
+
+
 @pytest.mark.parametrize("convention", TOOLS)
 def test_a_cut_adds_no_boundary_under_any_convention(convention):
     partial, whole = np.zeros((2, 12, 12, 12), int)

@@ -130,6 +130,15 @@ def test_the_spine_scores_as_in_panoptica(data, threshold, instances):
         assert {name: row[name] for name in expected} == approx(expected)
 
 
+def test_the_spine_has_panopticas_published_scores(data):
+    """Its tutorial finds 19 of 22 instances at an IoU of 0.5, and gives their mean IoU and Dice."""
+    paths = data / "spine_mri/instance_ref.nii.gz", data / "spine_mri/instance_pred.nii.gz"
+    result = sq.compare(*paths, metrics="lesions", instances=True, lesion_threshold=0.5)
+    assert counts(result) == [19, 3, 3]
+    assert result.rows[0]["panoptic_quality"] == approx(0.8328184295330796 * 19 / 22)
+    assert result.rows[0]["lesion_dice"] == approx(0.900292616009954 * 19 / 25)
+
+
 def test_removed_and_added_lesions_are_exactly_those_reported(data):
     image = sitk.ReadImage(data / "ms_lesions/consensus_1mm.nii.gz")
     reference = sitk.GetArrayFromImage(image) > 0
