@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from ..compiling import inline, kernel
-from .points import routine
+from ..compiling import inline, kernel, routine
 
 BOTTOM, TOP, X, SLOPE, WINDING, SIDE = range(6)
 FIRST, SECOND, BOTH = 1, 2, 3

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiling import inline, kernel
+from ..compiling import as_int, inline, kernel, routine
 from .frechet import ACCURACY, frechet_gap
 from .pockets import region_gap
-from .points import as_int, dot, routine, scaled, still, upper
+from .points import dot, scaled, still, upper
 from .trees import Forest, Tree, guess_edge, plant, single_tree, tree_of, visit
 
 DIRECTIONS = np.exp(2j * np.pi * np.arange(16) / 16)

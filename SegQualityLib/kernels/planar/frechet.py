@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiling import inline, kernel
+from ..compiling import as_int, inline, kernel, routine
 from .hausdorff import Gap, ring_hausdorff
-from .points import as_int, cross, dot, length, routine, scaled, squared
+from .points import cross, dot, length, scaled, squared
 from .trees import Tree
 
 BLOCKED = 2.0

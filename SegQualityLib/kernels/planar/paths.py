@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..compiling import inline, kernel
-from .points import as_int, cross, dot, length, routine, scaled
+from ..compiling import as_int, inline, kernel, routine
+from .points import cross, dot, length, scaled
 from .trees import Tree, box_gap_squared, visit
 
 

@@ -6,9 +6,9 @@ ever smaller square cells finds the deepest pocket that the other region covers.
 
 import numpy as np
 
-from ..compiling import inline, kernel
+from ..compiling import as_int, inline, kernel, routine
 from .hausdorff import EXACT, Gap, Search, ring_gap
-from .points import Motion, as_int, cross, dot, inverse, length, moved, routine, scaled
+from .points import Motion, cross, dot, inverse, length, moved, scaled
 from .trees import (
     Tree,
     box_gap_squared,

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiling import inline, kernel
-from .points import as_int, cross, foot, length, lower, routine, squared, upper
+from ..compiling import as_int, inline, kernel, routine
+from .points import cross, foot, length, lower, squared, upper
 
 LEAF_SIZE = 6
 START, STOP, SKIP = 0, 1, 2
