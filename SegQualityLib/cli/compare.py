@@ -40,7 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
     }
     if len({path.resolve() for path in outputs.values()}) < len(outputs):
         raise InputError("Two outputs have the same name. Give each its own.")
-    isolation.prepare()  # The readers start while Numba loads.
+    isolation.prepare(inputs)  # The readers start while Numba loads.
     from ..comparison import compare
 
     with terminal.progress_bar() as progress:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import gc
+import os
 import sys
 from collections.abc import Sequence
 
@@ -12,6 +14,15 @@ from . import batch, compare, demo, rank, slices
 
 COMMANDS = {"compare": compare, "slices": slices, "rank": rank, "batch": batch, "demo": demo}
 BAD_INPUT, INTERRUPTED = 2, 130
+
+
+def program() -> int:
+    """`main`, in a process that does nothing else."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its threads would only spin.
+    gc.set_threshold(100_000)  # Imports make many objects and no garbage.
+    status = main()
+    gc.freeze()  # Nor is it worth collecting on the way out.
+    return status
 
 
 def main(words: Sequence[str] | None = None) -> int:

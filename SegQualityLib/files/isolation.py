@@ -16,11 +16,14 @@ import subprocess
 import sys
 import tempfile
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..exceptions import InputError
+from .suffixes import FORMATS, suffix_of
 
 if TYPE_CHECKING:
     from .reading import Reading
@@ -28,15 +31,16 @@ if TYPE_CHECKING:
 MAX_PROCESSES = 4
 MAX_SECONDS = 600
 
-_START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
+_START = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import serve; serve(sys.argv[1])"
 _RECEIVED = b"SegQuality is reading\n"
 _idle: list[subprocess.Popen[bytes]] = []
 _slots = threading.Semaphore(MAX_PROCESSES)
 
 
-def prepare(count: int = 2) -> None:
-    """Start processes ahead of need, so that they load while the caller does something else."""
-    _idle.extend(_start() for _ in range(count - len(_idle)))
+def prepare(paths: Sequence[os.PathLike[str] | None] = (None,)) -> None:
+    """Start a process for each file ahead of need, to load while the caller does something else."""
+    for path in paths[len(_idle) : MAX_PROCESSES]:
+        _idle.insert(0, _start(FORMATS.get(suffix_of(os.fspath(path or "")) or "", "")))
 
 
 def in_another_process(reading: Reading) -> Reading:
@@ -74,9 +78,15 @@ def _take() -> subprocess.Popen[bytes]:
     return _start()
 
 
-def _start() -> subprocess.Popen[bytes]:
+def _start(decoder: str = "") -> subprocess.Popen[bytes]:
     return subprocess.Popen(
-        [sys.executable, "-c", _START, *(str(Path(entry).absolute()) for entry in sys.path)],
+        [
+            sys.executable,
+            "-c",
+            _START,
+            decoder,
+            *(str(Path(entry).absolute()) for entry in sys.path),
+        ],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
@@ -101,7 +111,7 @@ if hasattr(os, "register_at_fork"):  # A forked child must not talk on its paren
     os.register_at_fork(after_in_child=_idle.clear)
 
 
-def serve() -> None:
+def serve(decoder: str) -> None:
     """The other process: answers each `Reading` with itself, completed, or with a message."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     from . import reading  # noqa: F401  Loads NumPy before the first file is asked for.
@@ -109,6 +119,8 @@ def serve() -> None:
     with os.fdopen(os.dup(1), "wb") as answers, tempfile.TemporaryFile(buffering=0) as printed:
         os.dup2(printed.fileno(), 1)
         os.dup2(printed.fileno(), 2)
+        with suppress(ImportError):  # The reading will say what is missing.
+            import_module(f".formats.{decoder}".rstrip("."), __package__)
         while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
             printed.seek(0)
             printed.truncate()

@@ -23,7 +23,7 @@ def serve() -> None:
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A core file would hold patient data.
 
-    prepare(1)
+    prepare()
     from .measuring import measure_task
     from .pictures import draw_worst_slice
 
