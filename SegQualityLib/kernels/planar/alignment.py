@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiling import inline, kernel
+from ..compiling import as_int, inline, kernel, routine
 from .hausdorff import Search, ring_gap
 from .pockets import region_gap
-from .points import Motion, as_int, cross, length, moved, routine, scaled, squared, still
+from .points import Motion, cross, length, moved, scaled, squared, still
 from .trees import Forest, Tree, longest_chord, tree_of
 
 REFINEMENT_STEPS = 80

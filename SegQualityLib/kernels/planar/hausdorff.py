@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiling import inline, kernel
-from .points import Motion, as_int, inverse, length, moved, routine, scaled, still
+from ..compiling import as_int, inline, kernel, routine
+from .points import Motion, inverse, length, moved, scaled, still
 from .trees import (
     Tree,
     edge_foot,

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..compiling import inline, kernel
-from .points import cross, dot, length, routine
+from ..compiling import inline, kernel, routine
+from .points import cross, dot, length
 
 ANGLE_LIMIT = np.radians(30.0)
 FLAT = 1e-9

@@ -1,24 +1,8 @@
 """Arithmetic on points, edges and rigid motions."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
-
-import numba
-import numpy as np
+from typing import NamedTuple
 
 from ..compiling import inline
-
-as_int: Callable[[Any], int] = np.int64  # type: ignore[assignment]
-"""Numba compiles a function anew for each constant or other integer type that it is given."""
-
-
-def routine(function: Callable[..., Any]) -> Any:
-    """Compile a part of a kernel that allocates nothing, and so counts no references to arrays.
-
-    The `inline` parts that it calls are compiled the same way, so none of them may return an array.
-    """
-    flags = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return numba.njit(error_model="numpy", **flags)(function)
 
 
 class Motion(NamedTuple):

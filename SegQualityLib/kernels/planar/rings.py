@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..compiling import kernel
-from .points import as_int, cross, dot, squared
+from ..compiling import as_int, kernel
+from .points import cross, dot, squared
 from .trees import Forest, Tree, encloses, tree_of, visit
 
 STRAIGHT = 1e-9
