@@ -9,8 +9,9 @@ from pathlib import Path
 
 import SimpleITK as sitk
 
-from Testing.Benchmarks.inputs import REAL_PAIRS, balls_in_a_grid
+from Testing.Benchmarks.inputs import balls_in_a_grid
 from Testing.Benchmarks.timing import Case, data_folder
+from Testing.real_data import REAL_PAIRS
 
 MESH_METRICS = """
 import sys, SimpleITK, meshmetrics

@@ -9,8 +9,9 @@ from meshmetrics import compute_metrics_multilabel
 
 import SegQualityLib as sq
 from Testing import peers
-from Testing.Benchmarks.inputs import REAL_PAIRS, real_images
+from Testing.Benchmarks.inputs import real_images
 from Testing.Benchmarks.timing import Case
+from Testing.real_data import REAL_PAIRS
 
 
 def mesh_metrics(images):

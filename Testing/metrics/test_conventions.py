@@ -5,16 +5,11 @@ from pytest import approx
 
 import SegQualityLib as sq
 from Testing import peers, solids
+from Testing.real_data import REAL_PAIRS
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
 
 TOOLS = {"medpy": "medpy", "monai": "monai", "deepmind": "surface_distance"}
-REAL_PAIRS = [
-    ("ct_many_labels/reference_full_model.nii.gz", "ct_many_labels/compare_fast_model.nii.gz"),
-    ("spine_mri/instance_ref.nii.gz", "spine_mri/instance_pred.nii.gz"),
-    ("glioma_five_algorithms/mav.nii.gz", "glioma_five_algorithms/isen-20.nii.gz"),
-    ("ct_head_neck_raters/oncologist_merged.nrrd", "ct_head_neck_raters/radiographer_merged.nrrd"),
-]
 
 
 def assert_agrees(convention, images):
@@ -37,9 +32,9 @@ def test_a_convention_gives_its_tools_values(convention, seed, spacing):
 
 
 @pytest.mark.parametrize("convention", TOOLS)
-@pytest.mark.parametrize("paths", REAL_PAIRS, ids=lambda paths: paths[0].split("/")[0])
-def test_a_convention_gives_its_tools_values_on_real_pairs(convention, paths, data):
-    assert_agrees(convention, [sitk.ReadImage(data / path) for path in paths])
+@pytest.mark.parametrize("name", [name for name in REAL_PAIRS if name != "failed brain"])
+def test_a_convention_gives_its_tools_values_on_real_pairs(convention, name, data):
+    assert_agrees(convention, [sitk.ReadImage(data / path) for path in REAL_PAIRS[name]])
 
 
 def test_monais_convention_gives_what_monai_1_6_gave():
