@@ -101,12 +101,18 @@ class SegQualityLogic(ScriptedLoadableModuleLogic):
 
         return Settings(self.getParameterNode())
 
-    def install_numba(self) -> None:
-        """Asks first, unless Slicer runs without a main window."""
-        from SegQualityLib.scene.installing import NUMBA
-        from SegQualityPanel.first_use import installing
+    def install_numba(self, replace_numpy: bool = False) -> None:
+        """Install it without asking. A replaced NumPy needs a restart."""
+        from SegQualityLib.scene.installing import NUMBA, plan_install
 
-        run_now(installing(NUMBA))
+        plan = plan_install(NUMBA)
+        if plan.other_numpy and not replace_numpy:
+            raise SegQualityLib.InputError(
+                f"No Numba fits Slicer's NumPy; the nearest that does is {plan.other_numpy}. "
+                "Pass replace_numpy=True to install both, and restart Slicer."
+            )
+        if plan.versions:
+            slicer.util.pip_install(plan.pip_arguments)
 
     def load_example(self) -> tuple[Any, Any]:
         """Make the phantom, and select its reference and candidate."""

@@ -159,6 +159,8 @@ class StudyTab(Part):
         again = _("This study has no report yet. Run it again; nothing is measured twice.")
         if find_spec("jinja2"):
             raise InputError(again)
-        self.runner.start(
-            "install", installing("jinja2"), lambda plan: plan and self.runner.tell(again)
-        )
+
+        def installed(plan: Any) -> None:
+            self.runner.tell(again if plan else "")
+
+        self.runner.start("install", installing("jinja2"), installed)

@@ -5,10 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 import slicer
+from slicer.i18n import tr as _
 
 from SegQualityLib.scene import looks, presenting
 from SegQualityLib.scene.folder import ResultNodes
 from SegQualityLib.scene.segmentations import edited_segmentation
+from SegQualityLib.scene.stamps import stamp
 from SegQualityLib.scene.tasks import Task
 
 from .context import Context, Part
@@ -23,7 +25,10 @@ class VolumeTab(Part):
     def __init__(self, context: Context) -> None:
         self._context = context
         self._live: LiveComparison | None = None
-        self._measured_for: Any = None
+        self._started_for: list[Any] | None = None
+        self._tried: list[Any] | None = None
+        self._listed_for: list[Any] | None = None
+        """The states in which the last run began, the last that ended began, and the table's."""
         self._listed: ResultNodes | None = None
         ui = context.ui
         self.table = ResultTable(ui.volumeSlot, context.runner, 10, self.select)
@@ -40,7 +45,7 @@ class VolumeTab(Part):
         context.on(ui.limitBox, "valueChanged(double)", lambda value: self._restyle())
         for box in self._boxes.values():
             context.on(box, "toggled(bool)", lambda checked: self._restyle())
-        context.runner.on_cancel.append(self._cancelled)
+        context.runner.on_cancel.append(self._end_live)
 
     def sync(self) -> None:
         ui, settings = self._context.ui, self._context.settings
@@ -53,36 +58,35 @@ class VolumeTab(Part):
         ui.volumeResults.visible = nodes is not None
         if None in self._context.inputs:
             self._context.runner.queue.cancel("compare")
-            self._live = None
-        if not (self._live and ui.liveBox.checked):
+            self._live = self._tried = None
+        if not (ui.liveBox.enabled and ui.liveBox.checked):
             show_score("")
         if nodes is not self._listed:
             self._list(nodes, settings.get("selected"))
+            own = nodes is not None and tuple(nodes.inputs) == self._context.inputs
+            self._listed_for = self._state() if own else None
 
     def tick(self) -> None:
-        context = self._context
+        context, ui = self._context, self._context.ui
         if not context.ready or "compare" in context.runner.queue.names:
             return
         live = context.settings.get("live") and None not in context.inputs
-        if live and self._is_stale():
+        if live and self._state() != self._tried:
             self._start(following=True)
-        elif context.ui.volumeTab.visible:
-            context.ui.staleLabel.visible = bool(self._live and self._listed and self._is_stale())
-            displays = self._input_displays()
-            context.ui.inputsBox.checked = any(display.GetVisibility() for display in displays)
+        elif ui.volumeTab.visible:
+            ui.staleLabel.visible = self._listed_for not in (None, self._state())
+            ui.inputsBox.checked = any(shown.GetVisibility() for shown in self._input_displays())
 
     def adopt(self, nodes: ResultNodes, index: int | None) -> None:
         """Show a result that was made elsewhere, such as a study's case."""
-        self._set("live", False)
-        self._live = None
-        self._keep(nodes, index)
-        self._context.ui.tabs.setCurrentWidget(self._context.ui.volumeTab)
-        if index is not None:
+        self._end_live()
+        if self._keep(nodes, index, None) and index is not None:
+            self._context.ui.tabs.setCurrentWidget(self._context.ui.volumeTab)
             self.select(index)
 
-    def select(self, index: int, move_views: bool = True) -> None:
+    def select(self, index: int) -> None:
         self._set("selected", index)
-        self._context.runner.start("show", self._showing(move_views))
+        self._context.runner.start("show", self._showing(move_views=True))
 
     def highlight(self, index: int) -> None:
         self.table.highlight(index)
@@ -101,8 +105,7 @@ class VolumeTab(Part):
 
     def _go_live(self, live: bool) -> None:
         self._set("live", live)
-        if live:
-            self._start(following=True)
+        self._tried = None
 
     def _compare(self) -> None:
         self._live = None
@@ -113,34 +116,34 @@ class VolumeTab(Part):
         self._context.runner.queue.cancel("pieces")
         self._context.runner.start("compare", self._comparing(following), failed=self._failed)
 
-    def _cancelled(self) -> None:
+    def _end_live(self) -> None:
         self._set("live", False)
 
     def _failed(self, error: Exception) -> None:
-        """Live mode ends, so that no old score passes for the present one."""
-        self._live = None
-        self._set("live", False)
+        """Live mode tries again after the next change, and shows no old score meanwhile."""
+        self._tried = self._started_for
         self._context.runner.report(error)
+        if self._context.settings.get("live"):
+            show_score(_("No score: see the SegQuality panel"))
 
-    def _is_stale(self) -> bool:
-        asked = (*self._context.inputs, self._asked())
-        return self._live is None or asked != self._measured_for or self._live.is_stale
-
-    def _asked(self) -> Any:
+    def _state(self) -> list[Any]:
+        """It differs once anything that the result depends on may have changed."""
         settings = self._context.settings
-        return settings.get("options"), settings.get("pairing"), settings.node("within")
+        nodes = (*self._context.inputs, settings.node("within"))
+        return [settings.get("options"), settings.get("pairing"), *(n and stamp(n) for n in nodes)]
 
     def _comparing(self, following: bool) -> Task[None]:
         """While `following` edits, the views stay where they are."""
         from SegQualityLib.scene.live import LiveComparison
         from SegQualityLib.scene.showing import write_tables
 
-        context = self._context
-        asked = (*context.inputs, self._asked())
-        if self._live is None or asked != self._measured_for:
-            self._live = LiveComparison(*context.inputs, **context.settings.keywords())
-            self._measured_for = asked
-        live = self._live
+        context, live = self._context, self._live
+        self._started_for = self._state()
+        keywords = context.settings.keywords()
+        if not (
+            live and (live.reference, live.candidate, live.keywords) == (*context.inputs, keywords)
+        ):
+            self._live = live = LiveComparison(*context.inputs, **keywords)
         result = yield from live.refreshing()
         index = presenting.worst_measured(result.rows)
         if following:
@@ -148,18 +151,21 @@ class VolumeTab(Part):
             selected = None if shown is None else self.table.model.rows[shown]["segment"]
             index = presenting.row_to_follow(result.rows, live.changed, edited, selected)
         nodes = write_tables(slicer.mrmlScene, result, () if index is None else (index,))
-        if nodes.kind == "slices":  # Two 2D images.
-            context.keep(nodes)
-            context.ui.tabs.setCurrentWidget(context.ui.slicesTab)
-            return
-        self._keep(nodes, index)
-        if index is not None:
+        self._tried = self._started_for
+        if self._keep(nodes, index, self._started_for):
             yield from self._showing(move_views=not following)
 
-    def _keep(self, nodes: ResultNodes, index: int | None) -> None:
+    def _keep(self, nodes: ResultNodes, index: int | None, state: list[Any] | None) -> bool:
+        """False for two 2D images, whose result belongs to the Slices tab."""
+        if nodes.kind == "slices":
+            self._context.keep(nodes)
+            self._context.ui.tabs.setCurrentWidget(self._context.ui.slicesTab)
+            return False
         self._list(nodes, index)
+        self._listed_for = state
         self._context.keep(nodes)
         self._set("selected", index)
+        return True
 
     def _list(self, nodes: ResultNodes | None, index: int | None) -> None:
         self._listed = nodes

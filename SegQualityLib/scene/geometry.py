@@ -14,8 +14,8 @@ from vtkmodules.util.numpy_support import numpy_to_vtk
 from vtkmodules.vtkFiltersCore import (
     vtkAppendPolyData,
     vtkClipPolyData,
-    vtkPolyDataNormals,
     vtkReverseSense,
+    vtkTriangleMeshPointNormals,
 )
 from vtkmodules.vtkFiltersModeling import vtkAdaptiveSubdivisionFilter
 
@@ -58,7 +58,7 @@ def draw_pair(
 
     def color_map(side: tuple[Shape, Shape, int]) -> Any:
         shape, other, sign = side
-        surface = _inside(_fine_enough(shape.surface()), region)
+        surface = _inside(_colorable(shape.surface()), region)
         distances = np.empty(0)
         if len(surface.vertices):
             distances = signed_distances_mm(surface.vertices, other, workers)
@@ -134,9 +134,12 @@ def _clipped(of_reference: Any, of_candidate: Any) -> dict[str, Any]:
     return errors
 
 
-def _fine_enough(surface: Surface) -> Surface:
+def _colorable(surface: Surface) -> Surface:
+    """Facing outwards, and with vertices enough."""
     if surface.voxel_mm is not None:
         return surface
+    if surface.survey().volumes.sum() < 0:
+        surface = Surface(surface.vertices, surface.triangles[:, ::-1])
     low, high = surface.bounds()
     subdivide = vtkAdaptiveSubdivisionFilter(
         maximum_edge_length=float(np.linalg.norm(high - low)) / EDGES_ACROSS,
@@ -150,7 +153,7 @@ def _fine_enough(surface: Surface) -> Surface:
 
 
 def _with_normals(mesh: Any) -> Any:
-    return _filtered(vtkPolyDataNormals(splitting=False, consistency=False), mesh)
+    return _filtered(vtkTriangleMeshPointNormals(), mesh) if mesh.GetNumberOfPolys() else mesh
 
 
 def _filtered(algorithm: Any, mesh: Any) -> Any:

@@ -31,6 +31,7 @@ ERROR_OPACITY = 0.35
 FILL_OPACITY = 0.65
 
 _FILL = "fill"
+_SKIN_OF = {"false_positive": "candidate_map", "false_negative": "reference_map"}
 _DRAWN_FROM, _SIGNED = "SegQuality.DrawnFrom", "SegQuality.Signed"
 
 
@@ -88,7 +89,10 @@ def showing_segment(
             _legend(model).SetVisibility(part in shown_maps[:1])
         else:
             display.SetOpacity(ERROR_OPACITY if shown_maps else 1)
-            display.SetBackfaceCulling(bool(shown_maps))
+            # Where an error's outside is the coloured surface itself, the two would flicker.
+            covered = _SKIN_OF[part] in shown_maps
+            display.SetFrontfaceCulling(covered)
+            display.SetBackfaceCulling(bool(shown_maps) and not covered)
         display.SetVisibility(part in parts)
     for filled in nodes.outputs("segment", segment_key(nodes.result.rows[index]), _FILL).values():
         display = filled.GetDisplayNode()

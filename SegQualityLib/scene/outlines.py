@@ -24,7 +24,7 @@ def showing_slice(
 ) -> Task[dict[str, Any]]:
     """Draw a row, and bring a slice view onto its plane. Gives the models by what they show."""
     yield from recovering_shapes(nodes)
-    result = nodes.result
+    result: Any = nodes.result
     drawing = yield lambda progress, cancel: drawing_of(result, result.rows[index], measure)
     nodes.require()
     hide_results(nodes)

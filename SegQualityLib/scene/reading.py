@@ -83,7 +83,9 @@ def copy_node(node: Any, role: str, earlier: NodeCopy | None = None) -> NodeCopy
         )
     if earlier is not None and earlier.stamp == stamp(node):
         return earlier
-    name, layers, names = node.GetName() or node.GetID(), {}, {}
+    name = node.GetName() or node.GetID()
+    layers: dict[int, Layer] = {}
+    names: dict[int, str] = {}
     with naming(role, name):
         if is_a("vtkMRMLSegmentationNode"):
             decoded, layers = _of_segmentation(node, earlier.layers if earlier else {})

@@ -103,7 +103,7 @@ def _mask_image(mask: Mask, grid: Grid | None) -> Any:
     if grid is not None:
         steps = np.linalg.solve(grid.affine, affine)[:3, :3]
         axes = np.abs(steps).argmax(axis=1)
-        backwards = [n for n in range(3) if steps[n, axes[n]] < 0]
+        backwards = tuple(n for n in range(3) if steps[n, axes[n]] < 0)
         if len(set(axes)) == 3:
             voxels, affine = np.flip(voxels.transpose(axes), backwards), affine[:, [*axes, 3]]
             for axis in backwards:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from vtkmodules.vtkCommonMath import vtkMatrix4x4
+
 
 def stamp(node: Any) -> tuple[Any, ...]:
     """Unequal to any earlier stamp once something that is measured has been modified."""
@@ -29,7 +31,9 @@ def _contents(node: Any) -> Any:
         return _time(node.GetMesh())
     if node.IsA("vtkMRMLMarkupsROINode"):
         return node.GetSize(), _time(node.GetObjectToNodeMatrix())
-    return node.GetMTime(), _time(node.GetImageData())
+    to_ras = vtkMatrix4x4()
+    node.GetIJKToRASMatrix(to_ras)
+    return to_ras.GetData(), _time(node.GetImageData())
 
 
 def _time(data: Any) -> int:

@@ -10,7 +10,7 @@ from vtkmodules.vtkCommonMath import vtkMatrix4x4
 
 FRAMING = 1.05
 """The room that a camera leaves around what it shows."""
-MOST_TILT = 0.8
+MOST_TILT = 0.4
 """The sine of the steepest view from above or below, so that the head stays up."""
 
 

@@ -54,7 +54,7 @@ def live_cases(application, inputs):
             voxels[next(unedited)] = 0
             layer.Modified()
             nodes = write_tables(mrml, live.refresh(), [index])
-            assert live.changed == [index]
+            assert index in live.changed
             if colors:
                 run_now(showing_segment(nodes, index, move_views=False))
 

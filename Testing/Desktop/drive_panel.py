@@ -187,7 +187,12 @@ def a_snapshot_shows_what_the_next_effect_changes():
     aorta = row_of(table(), "aorta")
     assert aorta["q_plus"] > 0.2 and aorta["q_minus"] == 0
     assert "aorta: false positive" in shown_models()
-    click(user.open_module().liveBox)
+    ui = user.open_module()
+    user.type_option("tolerances", "-")
+    assert ui.messageLabel.visible and ui.staleLabel.visible
+    user.type_option("tolerances", "3")
+    assert "surface_dice_3mm" in row_of(table(), "aorta") and not ui.messageLabel.visible
+    click(ui.liveBox)
 
 
 def a_saved_scene_comes_back_whole():

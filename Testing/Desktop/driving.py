@@ -152,10 +152,11 @@ def run(*steps):
             for step in steps:
                 step()
                 print(f"passed: {step.__name__}", file=sys.__stdout__, flush=True)
-            assert not logged_errors(), logged_errors()
+            pause(0.3)
+            assert not logged_errors()
         except Exception:
             traceback.print_exc(file=sys.__stdout__)
-            print("The panel says:", panel().ui.messageLabel.text, file=sys.__stdout__)
+            print("The log has:", *logged_errors(), sep="\n", file=sys.__stdout__)
             status = 1
         slicer.util.exit(status)
 

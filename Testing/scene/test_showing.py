@@ -83,6 +83,8 @@ def test_colours_are_positive_where_the_candidate_is_too_large(mrml, inside_out)
         models = models_of(scene.show_result(mrml, scene.compare_nodes(reference, candidate)), 0)
         for part in ("reference_map", "candidate_map"):
             np.testing.assert_allclose(distances(models[part]), 3 * sign, atol=0.03)
+        shell = models["false_positive" if sign > 0 else "false_negative"]
+        assert enclosed_mm3(shell) == pytest.approx(4 / 3 * math.pi * (13**3 - 10**3), rel=0.01)
         low, high = models["candidate_map"].GetDisplayNode().GetScalarRange()
         assert 3 <= high == -low <= 4
         assert ("false_positive" in models, "false_negative" in models) == (sign > 0, sign < 0)

@@ -72,10 +72,8 @@ def test_nodes_are_ranked_and_the_ranking_comes_back_whole(application, inputs, 
     near = segmentation_node(application.scene, "b", {"x": np.roll(CUBE, 1, 0)}, AFFINE)
     near.SetName("b")
     ranking = scene.rank_nodes(inputs[0], [inputs[1], near], by="dice")
-    assert [(row["candidate"], row["dice"]) for row in ranking.rows][0] == (
-        "b (2)",
-        pytest.approx(0.9),
-    )
+    assert [row["candidate"] for row in ranking.rows] == ["b (2)", "b (1)"]
+    assert ranking.rows[0]["dice"] == pytest.approx(0.9)
     scene.show_result(application.scene, ranking)
     reopened = application.reopened()
     (nodes,) = scene.restore_results(reopened.scene)
