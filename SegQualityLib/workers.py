@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
-from typing import TypeVar
+from queue import Empty, SimpleQueue
+from typing import Any, TypeVar
 
 from .exceptions import Cancelled
 
@@ -24,22 +24,33 @@ def available_cores() -> int:
     return os.cpu_count() or 1
 
 
+class _Batch:
+    """The items of one `map`, and how far they have come."""
+
+    def __init__(self, function: Callable[[Any], Any], items: list[Any], nested: bool) -> None:
+        self.function, self.items, self.nested = function, items, nested
+        self.values: list[Any] = [None] * len(items)
+        self.errors: dict[int, BaseException] = {}
+        self.started, self.left = 0, len(items)
+        self.finished: SimpleQueue[int] = SimpleQueue()
+
+
 class Workers:
     """Runs `nogil` work side by side. `map` may be nested, and results never depend on threads.
 
-    `Workers()` runs everything on the calling thread; `running` makes one with a pool.
+    `Workers()` runs everything on the calling thread; `running` makes one with threads of its own.
+    A thread that waits for a nested `map` works on nested items meanwhile, its own or another's,
+    so no core idles. `concurrent.futures` cannot do that. Never call `map` while holding a lock.
     """
 
     def __init__(
-        self,
-        pool: ThreadPoolExecutor | None = None,
-        progress: Progress | None = None,
-        cancel: threading.Event | None = None,
+        self, progress: Progress | None = None, cancel: threading.Event | None = None
     ) -> None:
-        self._pool = pool
         self._progress = progress
         self._cancel = cancel
-        self._caller = threading.get_ident()
+        self._threads: list[threading.Thread] = []
+        self._waiting: list[_Batch] = []
+        self._changed = threading.Condition()
         self._ended = False
 
     def check(self) -> None:
@@ -58,40 +69,26 @@ class Workers:
         items: Iterable[Item],
         done: Callable[[Item], object] = lambda item: None,
     ) -> list[Value]:
-        """`function` of each item, in order. `done` is called on this thread as each finishes."""
-
-        # A task that is taken back stays in the pool's queue for a while, so it holds only this
-        # list, which is emptied on the way out.
-        tasks = [(function, item) for item in items]
-
-        def run(index: int) -> Value:
-            self.check()
-            return tasks[index][0](tasks[index][1])
-
-        def run_here(index: int) -> Value:
-            value = run(index)
-            done(tasks[index][1])
-            return value
-
-        on_pool = threading.get_ident() != self._caller
-        if self._pool is None or (on_pool and len(tasks) < 2):
-            return [run_here(index) for index in range(len(tasks))]
-        futures = {self._pool.submit(run, index): index for index in range(len(tasks))}
-        values = {}
-        if on_pool:
-            # A pool thread takes back what no other has started, so nesting cannot deadlock.
-            for future, index in reversed(list(futures.items())):
-                if future.cancel():
-                    del futures[future]
-                    values[index] = run_here(index)
-        for future in as_completed(futures):
-            if future.exception() is not None:
-                break
-            done(tasks[futures[future]][1])
-        # The first item's error wins, whichever failed first, so that messages are repeatable.
-        values.update({index: future.result() for future, index in futures.items()})
-        tasks.clear()
-        return [values[index] for index in range(len(values))]
+        """`function` of each item, in order. `done` is called on this thread for each finished."""
+        batch = _Batch(function, list(items), threading.current_thread() in self._threads)
+        if self._ended or not self._threads or len(batch.items) < 1 + batch.nested:
+            for index, item in enumerate(batch.items):
+                self.check()
+                batch.values[index] = function(item)
+                done(item)
+            return batch.values
+        with self._changed:
+            self._waiting.append(batch)
+            self._changed.notify_all()
+        while batch.nested and self._work_once(batch):
+            pass
+        for _ in batch.items:
+            index = _next_of(batch.finished)
+            if not batch.errors:
+                done(batch.items[index])
+        if batch.errors:  # The first item's wins, whichever failed first, so that messages repeat.
+            raise batch.errors[min(batch.errors)]
+        return batch.values
 
     def map_spans(
         self, function: Callable[[int, int], Value], count: int, size: int
@@ -101,6 +98,53 @@ class Workers:
             lambda start: function(start, min(start + size, count)), range(0, count, size)
         )
 
+    def _choose(self, awaited: _Batch | None) -> _Batch | None:
+        if awaited is None:
+            return self._waiting[0] if self._waiting else None
+        if awaited in self._waiting:
+            return awaited
+        return next((batch for batch in reversed(self._waiting) if batch.nested), None)
+
+    def _work_once(self, awaited: _Batch | None) -> bool:
+        """Run one item. False once `awaited` is complete or, without one, the run has ended."""
+        with self._changed:
+            while True:
+                if awaited and not awaited.left:
+                    return False
+                if batch := self._choose(awaited):
+                    break
+                if self._ended and not awaited:
+                    return False
+                self._changed.wait()
+            index = batch.started
+            batch.started += 1
+            if batch.started == len(batch.items):
+                self._waiting.remove(batch)
+        try:
+            if index < min(batch.errors.copy(), default=len(batch.items)):
+                self.check()
+                batch.values[index] = batch.function(batch.items[index])
+        except BaseException as error:
+            batch.errors[index] = error
+        with self._changed:
+            batch.left -= 1
+            batch.finished.put(index)
+            if not batch.left:
+                self._changed.notify_all()
+        return True
+
+    def _serve(self) -> None:
+        while self._work_once(None):
+            pass
+
+
+def _next_of(finished: SimpleQueue[int]) -> int:
+    while True:
+        try:
+            return finished.get(timeout=0.2)  # Without a time-out, Windows would ignore Ctrl-C.
+        except Empty:
+            continue
+
 
 @contextmanager
 def running(
@@ -108,13 +152,17 @@ def running(
     progress: Progress | None = None,
     cancel: threading.Event | None = None,
 ) -> Iterator[Workers]:
-    """Workers for one run; leaving the block, by an error too, stops what is still queued."""
-    count = threads or available_cores()
-    pool = ThreadPoolExecutor(count, "segquality") if count > 1 else None
-    workers = Workers(pool, progress, cancel)
+    """Workers for one run; leaving the block, by an error too, stops what has not started."""
+    count, workers = threads or available_cores(), Workers(progress, cancel)
     try:
+        for _ in range(count if count > 1 else 0):
+            thread = threading.Thread(target=workers._serve, name="segquality", daemon=True)
+            thread.start()
+            workers._threads.append(thread)
         yield workers
     finally:
-        workers._ended = True
-        if pool is not None:
-            pool.shutdown()
+        with workers._changed:
+            workers._ended = True
+            workers._changed.notify_all()
+        for thread in workers._threads:
+            thread.join()

@@ -7,9 +7,12 @@ import numpy as np
 from .compiling import as_int, inline, kernel
 from .lanes import WIDTH, greater, item, lesser, store
 from .triangles import FRAME_SIZE, Frame, frames_of, gather, workspace
-from .vectors import Vector, centroid, corners, greatest, least, minus, row, triple
+from .vectors import Vector, centroid, corners, greatest, least, mapped, minus, triple
 
 LEAF_SIZE = 12
+
+Lattice = tuple[np.ndarray, tuple[int, ...]]
+"""The affine and the shape of the cells from which triangles were made."""
 
 
 class BoxTree(NamedTuple):
@@ -26,13 +29,23 @@ class BoxTree(NamedTuple):
     """For each node: its first triangle and their number, or its first of two children and 0."""
 
 
-def morton_keys(vertices: np.ndarray, triangles: np.ndarray, bounds: np.ndarray) -> tuple:
+def morton_keys(
+    vertices: np.ndarray, triangles: np.ndarray, bounds: np.ndarray, lattice: Lattice | None = None
+) -> tuple:
     """Sorted keys along a space-filling curve, and how many low bits hold the triangle's index."""
     index_bits = len(triangles).bit_length()
-    steps = 2 ** min(20, (63 - index_bits) // 3) - 1
+    steps = 2 ** min(20, (63 - index_bits) // 3)
+    to_steps = np.eye(4)
+    if lattice is None:
+        to_steps[:3, 3] = -bounds[0]
+        to_steps *= (steps - 1) / (float((bounds[1] - bounds[0]).max()) or 1.0)
+    else:  # Halving then falls between cells, so that neighbouring boxes do not overlap.
+        affine, shape = lattice
+        cell_steps = 2 ** np.rint(np.log2(np.square(affine[:3, :3]).sum(axis=0)) / 2)
+        cell_steps *= steps / 2 ** np.ceil(np.log2((cell_steps * shape).max() * 1.01))
+        to_steps[:3] = np.linalg.inv(affine)[:3] * cell_steps[:, None]
     keys = np.empty(len(triangles), np.int64)
-    size = float((bounds[1] - bounds[0]).max()) or 1.0
-    _morton_keys(vertices, triangles, bounds, steps / size, index_bits, keys)
+    _morton_keys(vertices, triangles, to_steps, index_bits, keys)
     keys.sort()
     return keys, index_bits
 
@@ -50,23 +63,22 @@ def _every_third_bit(bits: int) -> int:
 def _morton_keys(
     vertices: np.ndarray,
     triangles: np.ndarray,
-    bounds: np.ndarray,
-    scale: float,
+    to_steps: np.ndarray,
     index_bits: int,
     keys: np.ndarray,
 ) -> None:
     for index in range(len(triangles)):
         a, b, c = corners(vertices, triangles, index)
-        x, y, z = minus(centroid(a, b, c), row(bounds, 0))
-        code = _every_third_bit(int(x * scale)) | _every_third_bit(int(y * scale)) << 1
-        keys[index] = (code | _every_third_bit(int(z * scale)) << 2) << index_bits | index
+        x, y, z = mapped(to_steps, centroid(a, b, c))
+        code = _every_third_bit(int(x)) | _every_third_bit(int(y)) << 1
+        keys[index] = (code | _every_third_bit(int(z)) << 2) << index_bits | index
 
 
 def build(
-    vertices: np.ndarray, triangles: np.ndarray, bounds: np.ndarray
+    vertices: np.ndarray, triangles: np.ndarray, bounds: np.ndarray, lattice: Lattice | None = None
 ) -> tuple[BoxTree, np.ndarray, np.ndarray]:
     """The tree, the given index of each of its triangles, and their areas."""
-    keys, index_bits = morton_keys(vertices, triangles, bounds)
+    keys, index_bits = morton_keys(vertices, triangles, bounds, lattice)
     order, count = keys & (1 << index_bits) - 1, len(keys)
     triangles, origin = triangles.take(order, axis=0), (bounds[0] + bounds[1]) / 2
     links = np.empty((2 * count, 2), np.int32)

@@ -128,7 +128,9 @@ def _of_lattice(own: _Lattice, other: _Lattice | None) -> Boundary | None:
     if not len(own.owners):
         return None
     grid = own.cells.grid
-    boxes, order, weights = tree.build(own.surface.vertices, own.surface.triangles, grid.bounds())
+    boxes, order, weights = tree.build(
+        own.surface.vertices, own.surface.triangles, grid.bounds(), (grid.affine, grid.shape)
+    )
     if own.weights is not None:
         weights = own.weights.take(order)
     if own.shares is not None:

@@ -14,7 +14,7 @@ from ..workers import Workers
 from .shape import box_corners
 
 MAX_RAYS_ACROSS = 2**20
-_RAYS_IN_BAND = 2**13
+_RAYS_IN_BAND = 2**14
 """Few enough that a band's crossings stay in the processor's cache."""
 _TASKS = 12
 """Fixed, so that sums are added in the same order however many threads there are."""

@@ -23,7 +23,8 @@ _SIGMAS = 3.0
 """How many standard errors make the bound."""
 _ROUNDING = 1e-12
 """A part below this share of the union is rounding, and counts as empty."""
-_FIRST_CROSSINGS = 50_000
+_FIRST_CROSSINGS = 50_000, 150_000
+"""The first grid has a crossing for every other triangle, within these; smooth shapes need no more."""
 _MOST_CROSSINGS = 4e8
 
 _NOTHING = Solid(np.empty((0, 3)), np.empty((0, 3), np.int32), 0.0, 0.0, np.zeros((2, 3)))
@@ -157,7 +158,7 @@ def _refine(
     bounds = joint_bounds(solids)
     shadow_mm2 = sum(solid.area_mm2 for solid in solids) / 2  # The mean over all directions.
     finest = max(finest_pitch_mm(bounds), math.sqrt(shadow_mm2 / _MOST_CROSSINGS))
-    crossings = max(_FIRST_CROSSINGS, sum(len(solid.triangles) for solid in solids) / 6)
+    crossings = np.clip(sum(len(solid.triangles) for solid in solids) / 2, *_FIRST_CROSSINGS)
     pitch = max(finest, math.sqrt(shadow_mm2 / crossings))
     while True:
         # What lies between neighbouring rays goes unseen: a speck, or the tip of a corner.
