@@ -5,24 +5,22 @@ from __future__ import annotations
 import math
 import threading
 from collections.abc import Callable
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
 
-from . import metrics, scope
+from . import metrics
 from .columns import Row
 from .details import Details
 from .diagnosis import diagnose
-from .files import load
 from .options import Options
-from .pairing import pair_segments
+from .options.slices import SliceOptions
 from .results import Result, Table
+from .scope import READ_SHARE, load_both, scope_of
 from .shapes.mask import Mask
 from .shapes.segmentation import Pair, Segmentation
-from .shapes.surface import Surface
 from .workers import Progress, Workers, running
-
-_READ_SHARE = 0.1
 
 
 def compare(
@@ -51,9 +49,7 @@ def compare(
     """
     options = Options.from_keywords(keywords)
     with running(options.threads, progress, cancel) as workers:
-        workers.report(0.0, "Reading")
-        inputs = {"reference": reference, "candidate": candidate}
-        first, second = workers.map(lambda role: load(inputs[role], role, options, workers), inputs)
+        first, second = load_both(reference, candidate, options, workers)
         return compare_segmentations(first, second, options, workers)
 
 
@@ -71,9 +67,9 @@ def measure_pairs(
     def done(index: int) -> None:
         nonlocal spent
         spent += costs[index]
-        workers.report(min(1.0, _READ_SHARE + (1 - _READ_SHARE) * spent / total), "Measuring")
+        workers.report(min(1.0, READ_SHARE + (1 - READ_SHARE) * spent / total), "Measuring")
 
-    workers.report(_READ_SHARE, "Measuring")
+    workers.report(READ_SHARE, "Measuring")
     measured = workers.map(lambda i: measure(pairs[i], options, workers), order, done)
     in_order = [measured[place] for place in np.argsort(order)]
     rows = Table(metrics.columns(options), (row for row, _ in in_order))
@@ -92,26 +88,19 @@ def compare_segmentations(
         from .slicing import compare_segmentation_slices  # 3D runs need none of its kernels.
 
         return compare_segmentation_slices(reference, candidate, options, workers)
-    if options.instances:
-        pairs, pairing_notes = [scope.as_instances(reference, candidate, options)], list[str]()
-    else:
-        pairs, pairing_notes = pair_segments(reference, candidate, options, workers)
-    pairs, scope_notes, sources = scope.limited(pairs, reference, options)
+    scope = scope_of(reference, candidate, options, workers)
+    pairs = scope.pairs
     rows, measuring_notes = measure(pairs, options, workers)
     scores = [row.get("q", math.nan) for row in rows]
     notes = [
-        *reference.notes,
-        *candidate.notes,
-        *pairing_notes,
-        *scope_notes,
+        *scope.notes,
         *_notes_on_settings(pairs, options),
         *measuring_notes,
         *diagnose(reference, candidate, pairs, scores, options),
     ]
     workers.report(1.0, "Done")
-    sources = {"reference": reference.source, "candidate": candidate.source, **sources}
     on_demand = Details(reference, candidate, pairs, options).on_demand()
-    return Result(rows, list(dict.fromkeys(notes)), options, sources, pairs, {}, on_demand)
+    return Result(rows, list(dict.fromkeys(notes)), options, scope.sources, pairs, {}, on_demand)
 
 
 def _cost(pair: Pair) -> float:
@@ -126,13 +115,10 @@ def _cost(pair: Pair) -> float:
 
 def _notes_on_settings(pairs: list[Pair], options: Options) -> list[str]:
     notes = []
-    kinds = [set(map(type, pair.shapes)) for pair in pairs]
-    if options.surface == "voxels" and {Mask, Surface} in kinds:
-        notes.append(
-            "A label map is compared with a mesh. A model exported from a label map is smoothed, "
-            "and so differs from its voxels, most of all for small structures. To smooth the "
-            'label map in the same way, use surface="slicer".'
-        )
+    unused = [f.name for f in fields(SliceOptions) if getattr(options, f.name) != f.default]
+    used_here = {"instances", "plane"} if options.within is not None else {"instances"}
+    if unused := [name for name in unused if name not in used_here]:
+        notes.append(f"Options of the 2D mode have no effect in 3D: {', '.join(unused)}.")
     if isinstance(options.tolerances, dict) and "distance" in options.metrics:
         lacking = [pair.name for pair in pairs if options.tolerance_of(pair.name) is None]
         if lacking:

@@ -1,8 +1,10 @@
-"""What is compared, and where: the options `instances` and `within`."""
+"""What a comparison covers, in 3D and 2D alike: which pairs of segments, and where."""
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -11,17 +13,65 @@ from .files import load
 from .options import Options
 from .options.measuring import ANNOTATED_SLICES
 from .options.slices import PLANE_NAMES
+from .pairing import pair_segments
 from .pairing.unions import union
 from .shapes.mask import Mask, mask_of
 from .shapes.region import MaskRegion, MeshRegion, Region, SlabRegion
 from .shapes.segmentation import Pair, Segment, Segmentation, Source
 from .shapes.shape import transformed
+from .shapes.surface import Surface
 from .shapes.volumes import reaches_into
+from .workers import Workers
 
 INSTANCES = "instances"
+READ_SHARE = 0.1
+"""Of the progress bar, for reading the inputs."""
 
 
-def limited(
+@dataclass(frozen=True)
+class Scope:
+    pairs: list[Pair]
+    notes: list[str]
+    """On the inputs, their pairing and the region."""
+    sources: dict[str, Source]
+
+
+def load_both(
+    reference: Any, candidate: Any, options: Options, workers: Workers
+) -> list[Segmentation]:
+    workers.report(0.0, "Reading")
+    inputs = {"reference": reference, "candidate": candidate}
+    return workers.map(lambda role: load(inputs[role], role, options, workers), inputs)
+
+
+def scope_of(
+    reference: Segmentation, candidate: Segmentation, options: Options, workers: Workers
+) -> Scope:
+    notes = [*reference.notes, *candidate.notes]
+    if options.instances:
+        pairs = [_as_instances(reference, candidate, options)]
+    else:
+        pairs, pairing_notes = pair_segments(reference, candidate, options, workers)
+        notes += pairing_notes
+    pairs, region_notes, sources = _limited(pairs, reference, options)
+    sources = {"reference": reference.source, "candidate": candidate.source, **sources}
+    return Scope(pairs, [*notes, *region_notes, *_notes_on_surfaces(pairs, options)], sources)
+
+
+def _notes_on_surfaces(pairs: list[Pair], options: Options) -> Iterator[str]:
+    if options.surface != "voxels":
+        return
+    if {Mask, Surface} in [set(map(type, pair.shapes)) for pair in pairs]:
+        yield (
+            "A label map is compared with a mesh. A model exported from a label map is smoothed, "
+            "and so differs from its voxels, most of all for small structures. To smooth the "
+            'label map in the same way, use surface="slicer".'
+        )
+    if options.smoothing != Options.smoothing:
+        yield 'The option smoothing has no effect without surface="slicer".'
+
+
+def _limited(
     pairs: list[Pair], reference: Segmentation, options: Options
 ) -> tuple[list[Pair], list[str], dict[str, Source]]:
     """The pairs with their region, notes on it, and its source if it has one.
@@ -103,7 +153,7 @@ def _region_of(loaded: Segmentation) -> Region:
     )
 
 
-def as_instances(reference: Segmentation, candidate: Segmentation, options: Options) -> Pair:
+def _as_instances(reference: Segmentation, candidate: Segmentation, options: Options) -> Pair:
     """Each input's labels as the instances of one segment."""
 
     def joined(segmentation: Segmentation) -> Segment:

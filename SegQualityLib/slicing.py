@@ -8,12 +8,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from . import scope
 from .columns import Row
 from .details import Details
 from .diagnosis import diagnose
 from .exceptions import InputError
-from .files import load
 from .metrics import lesions, planar
 from .metrics.pair import SegmentPair
 from .metrics.planar import regions, summary
@@ -21,8 +19,8 @@ from .metrics.planar.pair import SlicePair
 from .metrics.planar.stack import Stack, stack_of
 from .options import Options
 from .options.slices import PLANE_NAMES
-from .pairing import pair_segments
 from .results import Result, Table
+from .scope import READ_SHARE, in_their_slice, load_both, scope_of
 from .shapes.planes import Planes, planes_for
 from .shapes.segmentation import Pair, Segmentation
 from .workers import Progress, Workers, running
@@ -30,7 +28,6 @@ from .workers import Progress, Workers, running
 LONE_SLICES_RULE = (
     "The summary counts them as 100 in percentages, and leaves them out of mean distances."
 )
-_READ_SHARE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,9 +62,7 @@ def compare_slices(
     """
     options = Options.from_keywords(keywords)
     with running(options.threads, progress, cancel) as workers:
-        workers.report(0.0, "Reading")
-        inputs = {"reference": reference, "candidate": candidate}
-        first, second = workers.map(lambda role: load(inputs[role], role, options, workers), inputs)
+        first, second = load_both(reference, candidate, options, workers)
         return compare_segmentation_slices(first, second, options, workers)
 
 
@@ -77,13 +72,10 @@ def compare_segmentation_slices(
     """`compare_slices`, for inputs that have been read."""
     both_planar = reference.planar and candidate.planar
     _refuse_3d_options(options, both_planar)
-    if options.instances:
-        pairs, pairing_notes = [scope.as_instances(reference, candidate, options)], list[str]()
-    else:
-        pairs, pairing_notes = pair_segments(reference, candidate, options, workers)
-    pairs, scope_notes, sources = scope.limited(pairs, reference, options)
+    scope = scope_of(reference, candidate, options, workers)
+    pairs = scope.pairs
     planes = _planes(reference, pairs, options)
-    workers.report(_READ_SHARE, "Cutting")
+    workers.report(READ_SHARE, "Cutting")
     stacks = workers.map(lambda pair: stack_of(pair, planes, options), pairs)
     measured = _measure_stacks(stacks, options, workers)
     summaries: list[Row] = [
@@ -92,7 +84,7 @@ def compare_segmentation_slices(
     ]
     on_demand, lesion_notes = {}, []
     if both_planar:
-        flat = scope.in_their_slice(pairs, reference)
+        flat = in_their_slice(pairs, reference)
         on_demand = Details(reference, candidate, flat, options).on_demand()
         for pair, total, parts in zip(flat, summaries, measured, strict=True):
             if "lesions" in options.metrics:
@@ -110,10 +102,7 @@ def compare_segmentation_slices(
     }
     scores = [math.nan if options.through else row.get("q", math.nan) for row in summaries]
     notes = [
-        *reference.notes,
-        *candidate.notes,
-        *pairing_notes,
-        *scope_notes,
+        *scope.notes,
         *lesion_notes,
         *_notes(stacks, summaries, options),
         *diagnose(reference, candidate, pairs, scores, options),
@@ -123,7 +112,7 @@ def compare_segmentation_slices(
         Table(planar.columns(options), (part.row for part in slices)),
         list(dict.fromkeys(notes)),
         options,
-        {"reference": reference.source, "candidate": candidate.source, **sources},
+        scope.sources,
         pairs,
         tables,
         on_demand,
@@ -166,7 +155,7 @@ def _measure_stacks(
     def done(task: object) -> None:
         nonlocal finished
         finished += 1
-        workers.report(_READ_SHARE + (1 - _READ_SHARE) * finished / len(tasks), "Measuring")
+        workers.report(READ_SHARE + (1 - READ_SHARE) * finished / len(tasks), "Measuring")
 
     results = iter(workers.map(lambda task: _measure(*task, options, workers), tasks, done))
     return [[part for _ in stack.indices if (part := next(results))] for stack in stacks]

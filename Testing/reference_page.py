@@ -11,8 +11,8 @@ PAGE = ROOT / "docs" / "reference.md"
 INTRODUCTION = """# Reference
 
 An option is a keyword in Python, and a flag such as `--mesh-space` on the command line.
-[Slices](slices.md#columns) and [Studies](studies.md) describe their own columns. This page is written
-by `python -m Testing.reference_page`."""
+[Slices](slices.md#columns) and [Studies](studies.md) describe their own columns. This page is
+written by `python -m Testing.reference_page`."""
 
 
 def table(title, header, rows):

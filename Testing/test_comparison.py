@@ -82,6 +82,12 @@ def test_a_label_map_against_a_mesh_gets_a_note():
     assert any('surface="slicer"' in note for note in result.notes)
 
 
+@pytest.mark.parametrize("option", [{"smoothing": 0.2}, {"step": 2}, {"plane": "axial"}])
+def test_an_option_without_effect_gets_a_note(option):
+    (note,) = sq.compare(solids.ball(5), solids.ball(6), **option).notes
+    assert "no effect" in note and next(iter(option)) in note
+
+
 def test_inputs_are_left_unchanged():
     first, second = solids.cloudy_pair(np.random.default_rng(0))
     mesh = solids.inside_out(solids.unwelded(solids.ball(5)))

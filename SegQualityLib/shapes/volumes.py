@@ -24,7 +24,7 @@ _SIGMAS = 3.0
 _ROUNDING = 1e-12
 """A part below this share of the union is rounding, and counts as empty."""
 _FIRST_CROSSINGS = 50_000, 150_000
-"""The first grid has a crossing for every other triangle, within these; smooth shapes need no more."""
+"""The first grid has a crossing for every other triangle, within these."""
 _MOST_CROSSINGS = 4e8
 
 _NOTHING = Solid(np.empty((0, 3)), np.empty((0, 3), np.int32), 0.0, 0.0, np.zeros((2, 3)))
