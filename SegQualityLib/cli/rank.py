@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    isolation.prepare()
+    isolation.prepare((arguments.reference, arguments.candidates[0]))
     from ..ranking import rank
 
     reference, candidates = arguments.reference, arguments.candidates

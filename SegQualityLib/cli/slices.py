@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    isolation.prepare()
+    isolation.prepare((arguments.reference, arguments.candidate))
     from .. import plotting
     from ..slicing import compare_slices
 
