@@ -28,20 +28,24 @@ class Inputs(Part):
 
     def sync(self) -> None:
         settings = self._context.settings
+        self._hide_drawn_nodes()
         for role, selector in self._selectors.items():
             selector.setCurrentNode(settings.node(role))
         surface = settings.get("options", {}).get("surface", SURFACES[0])
         self._context.ui.surfaceBox.currentIndex = SURFACES.index(surface)
 
     def tick(self) -> None:
-        """Keep what results draw off the lists of inputs."""
         if self._node_count != slicer.mrmlScene.GetNumberOfNodes():
-            self._node_count = slicer.mrmlScene.GetNumberOfNodes()
-            models = [m for m in drawn_nodes(slicer.mrmlScene) if m not in self._context.inputs]
             self._context.syncing = True
-            for selector in (*self._selectors.values(), self._context.ui.rankedSelector):
-                selector.sortFilterProxyModel().hiddenNodeIDs = [model.GetID() for model in models]
+            self._hide_drawn_nodes()
             self._context.syncing = False
+
+    def _hide_drawn_nodes(self) -> None:
+        """Keep what results draw off the lists of inputs."""
+        self._node_count, inputs = slicer.mrmlScene.GetNumberOfNodes(), self._context.inputs
+        hidden = [node.GetID() for node in drawn_nodes(slicer.mrmlScene) if node not in inputs]
+        for selector in (*self._selectors.values(), self._context.ui.rankedSelector):
+            selector.sortFilterProxyModel().hiddenNodeIDs = hidden
 
     def _choose(self, role: str, node: Any) -> None:
         self._context.runner.tell()

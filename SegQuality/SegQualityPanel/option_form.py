@@ -74,7 +74,8 @@ class OptionForm(Part):
                     box, "clicked()", lambda: store(tuple(n for n, b in boxes.items() if b.checked))
                 )
         elif choices:
-            editor = qt.QComboBox()
+            editor = ctk.ctkComboBox()
+            editor.scrollWheelEffect = editor.NeverScroll
             editor.addItems(list(choices))
             self._context.on(editor, "currentTextChanged(QString)", store)
 

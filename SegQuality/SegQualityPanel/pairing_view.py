@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import ctk
 import qt
 from slicer.i18n import tr as _
 
@@ -30,6 +31,7 @@ class PairingView(Part):
         self._previewed: Any = None
         self._table: PairingTable | None = None
         widget = context.ui.pairingTable
+        self._partners = qt.QStringListModel(widget)
         widget.columnCount = 2
         widget.setHorizontalHeaderLabels([_("Reference"), _("Candidate")])
         widget.horizontalHeader().setSectionResizeMode(qt.QHeaderView.Stretch)
@@ -75,15 +77,21 @@ class PairingView(Part):
         lines = table.lines[:MOST_LINES] if table else []
         ui.pairingBox.text = _("Pairing")
         say(ui.pairingLabel, table.problem if table else "", PROBLEM_STYLE)
+        if table and len(lines) < len(table.lines) and not table.problem:
+            say(ui.pairingLabel, _("The first {count} are listed.").format(count=len(lines)))
         widget = ui.pairingTable
         scrolled = widget.verticalScrollBar().value
         widget.blockSignals(True)
+        for index in range(widget.rowCount):
+            if box := widget.cellWidget(index, 1):
+                box.blockSignals(True)  # It is deleted later, and its list changes before that.
         widget.rowCount = 0
         widget.rowCount = len(lines)
         if table is not None:
             summary = _("please choose") if table.problem else table.summary
             ui.pairingBox.text = _("Pairing: {summary}").format(summary=summary)
             ui.pairingBox.collapsed &= not table.problem
+            self._partners.setStringList([_("(none)"), *table.candidate_titles.values()])
             for index, line in enumerate(lines):
                 self._add_line(table, index, line)
         widget.blockSignals(False)
@@ -102,8 +110,10 @@ class PairingView(Part):
             widget.setItem(index, 1, qt.QTableWidgetItem(partner))
             return
         words = ["", *table.candidate_titles]
-        box = qt.QComboBox()
-        box.addItems([_("(none)"), *table.candidate_titles.values()])
+        box = ctk.ctkComboBox()
+        box.scrollWheelEffect = box.NeverScroll  # Scrolling the table must not change the pairing.
+        box.sizeAdjustPolicy = box.AdjustToMinimumContentsLengthWithIcon
+        box.setModel(self._partners)
         box.currentIndex = words.index(line.candidate)
         widget.setCellWidget(index, 1, box)
         self._context.on(

@@ -13,6 +13,7 @@ from SegQualityLib.scene.tasks import Task
 from SegQualityLib.scene.views import plane_of
 
 from .context import Context, Part
+from .plot_view import PlotView
 from .result_table import ResultTable
 
 PLANES = (None, "axial", "coronal", "sagittal")
@@ -23,10 +24,11 @@ class SlicesTab(Part):
     def __init__(self, context: Context) -> None:
         self._context = context
         self._listed: ResultNodes | None = None
-        self._plot_views: list[Any] = []
+        self._plot = PlotView(self._picked)
         ui = context.ui
         self.summary = ResultTable(ui.summarySlot, context.runner, 5, self._select_segment)
         self.slices = ResultTable(ui.slicesSlot, context.runner, 8, lambda index: self._draw())
+        context.on(ui.tabs, "currentChanged(int)", lambda index: self._plot.put_away())
         context.on(ui.slicesButton, "clicked()", self._compare)
         context.on(ui.currentSliceButton, "clicked()", self._compare_current)
         context.on(ui.planeBox, "currentIndexChanged(int)", self._choose_plane)
@@ -50,15 +52,9 @@ class SlicesTab(Part):
         if layout is not None and box.count != len(layout.sliceViewNames()):
             box.clear()
             box.addItems(sorted(layout.sliceViewNames(), key=lambda name: name != "Red"))
-        for index in range(len(self._plot_views), layout.plotViewCount if layout else 0):
-            self._plot_views.append(layout.plotWidget(index).plotView())
-            self._plot_views[-1].connect(
-                "dataSelected(vtkStringArray*,vtkCollection*)", self._picked
-            )
 
     def close(self) -> None:
-        for view in self._plot_views:
-            view.disconnect("dataSelected(vtkStringArray*,vtkCollection*)", self._picked)
+        self._plot.close()
 
     def _choose_plane(self, index: int) -> None:
         self._context.settings.set_option("plane", PLANES[index])
@@ -80,7 +76,7 @@ class SlicesTab(Part):
         context = self._context
         result = yield from comparing_slices(*context.inputs, context.settings.keywords() | plane)
         context.keep(write_tables(slicer.mrmlScene, result))
-        self._draw(plot_layout=not plane)
+        self._draw()
 
     def _list(self, nodes: ResultNodes) -> None:
         result, box = nodes.result, self._context.ui.measureBox
@@ -130,10 +126,10 @@ class SlicesTab(Part):
             self._list_slices(self._listed, self.summary.current, self.slices.current)
         self._draw()
 
-    def _draw(self, plot_layout: bool = False) -> None:
-        self._context.runner.start("show", self._drawing(plot_layout))
+    def _draw(self) -> None:
+        self._context.runner.start("show", self._drawing())
 
-    def _drawing(self, plot_layout: bool) -> Task[None]:
+    def _drawing(self) -> Task[None]:
         from SegQualityLib.scene.outlines import showing_slice
 
         ui, nodes = self._context.ui, self._listed
@@ -141,19 +137,11 @@ class SlicesTab(Part):
         if nodes is None or segment is None or index is None:
             return
         chart = profiles.plot_profile(nodes, segment, ui.measureBox.currentData, index)
-        if plot_layout:
-            slicer.modules.plots.logic().ShowChartInLayout(chart)
-            for view in slicer.util.getNodesByClass("vtkMRMLPlotViewNode"):
-                if view.GetPlotChartNode() is chart:
-                    view.SetInteractionMode(view.InteractionModeSelectPoints)
+        if len(self.slices.model.order) > 1 and ui.slicesTab.visible:
+            self._plot.show(chart)
         yield from showing_slice(nodes, index, ui.measureBox.currentData, ui.keypointsBox.checked)
 
-    def _picked(self, series_ids: Any, selections: Any) -> None:
-        for n in range(series_ids.GetNumberOfValues() if self._listed else 0):
-            series = slicer.mrmlScene.GetNodeByID(series_ids.GetValue(n))
-            points = selections.GetItemAsObject(n)
-            if self._listed and points.GetNumberOfValues():
-                index = profiles.row_at(self._listed, series, points.GetValue(0))
-                if index in self.slices.model.order:
-                    self.slices.select(index)
-                    return
+    def _picked(self, series: Any, point: int) -> None:
+        index = self._listed and profiles.row_at(self._listed, series, point)
+        if index is not None and index in self.slices.model.order:
+            self.slices.select(index)

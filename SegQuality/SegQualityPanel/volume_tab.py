@@ -12,6 +12,7 @@ from SegQualityLib.scene.folder import ResultNodes
 from SegQualityLib.scene.segmentations import edited_segmentation
 from SegQualityLib.scene.stamps import stamp
 from SegQualityLib.scene.tasks import Task
+from SegQualityLib.scene.views import covers_results, is_shown, set_shown
 
 from .context import Context, Part
 from .result_table import ResultTable
@@ -75,7 +76,7 @@ class VolumeTab(Part):
             self._start(following=True)
         elif ui.volumeTab.visible:
             ui.staleLabel.visible = self._listed_for not in (None, self._state())
-            ui.inputsBox.checked = any(shown.GetVisibility() for shown in self._input_displays())
+            ui.inputsBox.checked = any(map(is_shown, self._inputs()))
 
     def adopt(self, nodes: ResultNodes, index: int | None) -> None:
         """Show a result that was made elsewhere, such as a study's case."""
@@ -154,6 +155,8 @@ class VolumeTab(Part):
         self._tried = self._started_for
         if self._keep(nodes, index, self._started_for):
             yield from self._showing(move_views=not following)
+        if not following and any(map(covers_results, nodes.inputs)):
+            context.runner.tell(_("An input covers the colours in 3D. Clear Inputs to hide it."))
 
     def _keep(self, nodes: ResultNodes, index: int | None, state: list[Any] | None) -> bool:
         """False for two 2D images, whose result belongs to the Slices tab."""
@@ -202,10 +205,10 @@ class VolumeTab(Part):
     def _set(self, name: str, value: Any) -> None:
         self._context.settings.set(name, value)
 
-    def _input_displays(self) -> list[Any]:
-        nodes = self._listed.inputs if self._listed else []
-        return [node.GetDisplayNode() for node in nodes if node.GetDisplayNode()]
+    def _inputs(self) -> list[Any]:
+        return self._listed.inputs if self._listed else []
 
     def _show_inputs(self, shown: bool) -> None:
-        for display in self._input_displays():
-            display.SetVisibility(shown)
+        self._context.runner.tell()
+        for node in self._inputs():
+            set_shown(node, shown)

@@ -15,7 +15,7 @@ from ..comparison import compare_segmentations, measure_pairs
 from ..exceptions import InputError
 from ..files.segments import named_segment
 from ..options import Options
-from ..results import Result, Table
+from ..results import Result
 from ..shapes.segmentation import Segmentation
 from ..workers import Progress, Workers
 from .folder import ResultNodes
@@ -133,7 +133,7 @@ def previewing(
 
 
 def recovering_shapes(nodes: ResultNodes) -> Task[None]:
-    """Give a result from a reopened scene its shapes again, if they still give its numbers."""
+    """Give a result from a reopened scene its shapes again, if its inputs are still the same."""
     saved = nodes.result
     if saved.pairs:
         return
@@ -149,9 +149,11 @@ def recovering_shapes(nodes: ResultNodes) -> Task[None]:
     measuring = comparing if nodes.kind == "3d" else comparing_slices
     fresh = yield from measuring(nodes.inputs[0], nodes.inputs[1], keywords)
     nodes.require()
-    if not _agree(fresh.rows, saved.rows):
+    if not _agree(fresh, saved):
         raise changed
-    nodes.result = replace(fresh, rows=saved.rows, sources=saved.sources)
+    # A stored table of lesions or errors has no shapes, so those are measured again when asked for.
+    tables = {name: saved.tables[name] for name in fresh.tables if name not in fresh.on_demand}
+    nodes.result = replace(fresh, rows=saved.rows, sources=saved.sources, tables=tables)
 
 
 def is_node(value: Any) -> bool:
@@ -202,15 +204,16 @@ def _completed(result: Result) -> Result:
     return result
 
 
-def _agree(rows: Table, others: Table) -> bool:
-    """Saving a scene may round its geometry in the last digits."""
-    if len(rows) != len(others) or rows.columns != others.columns:
+def _agree(fresh: Result, saved: Result) -> bool:
+    """Saving may round geometry or reorder a mesh, so equal hashes or equal scores will do."""
+    if len(fresh.rows) != len(saved.rows) or fresh.columns != saved.columns:
         return False
-    for column in rows.columns:
-        ours, theirs = ([row[column.name] for row in table] for table in (rows, others))
+    hashes = [[source.sha256 for source in result.sources.values()] for result in (fresh, saved)]
+    for column in fresh.columns:
+        ours, theirs = ([row[column.name] for row in result.rows] for result in (fresh, saved))
         if column.kind is str and ours != theirs:
             return False
-        scored = column.kind is float and column.better
+        scored = column.kind is float and column.better and hashes[0] != hashes[1]
         if scored and not np.allclose(ours, theirs, rtol=1e-4, atol=1e-4, equal_nan=True):
             return False
     return True

@@ -20,12 +20,13 @@ DEFAULT_PARTS = ("candidate_map", "false_positive", "false_negative")
 TOO_MUCH = (0.835, 0.369, 0.0)
 TOO_LITTLE = (0.0, 0.447, 0.698)
 CORRECT = (0.0, 0.620, 0.451)
+FAILED = (0.8, 0.475, 0.655)
 MARKER = (0.941, 0.894, 0.259)
 REFERENCE_LINE = (0.337, 0.706, 0.914)
 CANDIDATE_LINE = (0.902, 0.624, 0.0)
 
 ERROR_COLORS = {"false_positive": TOO_MUCH, "false_negative": TOO_LITTLE}
-STATUS_COLORS = {"found": CORRECT, "missed": TOO_LITTLE, "spurious": TOO_MUCH}
+STATUS_COLORS = {"found": CORRECT, "missed": TOO_LITTLE, "spurious": TOO_MUCH, "error": FAILED}
 
 _SCALE = [
     (-1.0, (0.02, 0.19, 0.48)),

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..exceptions import InputError
 from ..options import Options
-from ..pairing import pair_segments
+from ..pairing import CannotPair, pair_segments
 from ..shapes.segmentation import Pair, Segment, Segmentation
 from ..workers import Workers
 from .presenting import status_counts
@@ -67,6 +67,8 @@ def pairing_table(
     def attempt(options: Options) -> tuple[list[Pair], str]:
         try:
             return pair_segments(reference, candidate, options, workers)[0], ""
+        except CannotPair as error:
+            return [], f"{error} Or choose the partners below."
         except InputError as error:
             return [], str(error)
 

@@ -1,4 +1,4 @@
-"""Moving the slice views and the cameras to a place."""
+"""What the slice views and the cameras look at."""
 
 from __future__ import annotations
 
@@ -63,3 +63,31 @@ def show_plane(mrml_scene: Any, point_ras: np.ndarray, normal: np.ndarray) -> No
         across -= facing * (across @ facing)
         nearest.SetSliceToRASByNTP(*facing, *across / np.linalg.norm(across), *point_ras, 0)
     jump_slices(mrml_scene, point_ras)
+
+
+def is_shown(node: Any) -> bool:
+    if node.IsA("vtkMRMLVolumeNode"):
+        return any(layers.GetLabelOpacity() for layers in _showing_labels_of(node))
+    return bool(node.GetDisplayVisibility())
+
+
+def covers_results(node: Any) -> bool:
+    """Whether the 3D views draw the node's own surface, where its colour map would be."""
+    if node.IsA("vtkMRMLSegmentationNode"):
+        has_surface = node.GetSegmentation().ContainsRepresentation("Closed surface")
+    else:
+        has_surface = node.IsA("vtkMRMLModelNode")
+    return bool(has_surface and is_shown(node) and node.GetDisplayNode().GetVisibility3D())
+
+
+def set_shown(node: Any, shown: bool) -> None:
+    """A volume has no visibility of its own: the slice views that show it are told."""
+    if not node.IsA("vtkMRMLVolumeNode"):
+        node.SetDisplayVisibility(shown)
+    for layers in _showing_labels_of(node):
+        layers.SetLabelOpacity(float(shown))
+
+
+def _showing_labels_of(node: Any) -> list[Any]:
+    every = node.GetScene().GetNodesByClass("vtkMRMLSliceCompositeNode")
+    return [layers for layers in every if layers.GetLabelVolumeID() == node.GetID()]

@@ -77,6 +77,7 @@ def current_slice_measures_an_oblique_plane():
 
 def candidates_are_ranked():
     ui = open_tab("rankingTab")
+    assert slicer.app.layoutManager().threeDWidget(0).visible
     for node in panel().context.inputs[::-1]:
         ui.rankedSelector.setCheckState(node, qt.Qt.Checked)
     for measure in ("D, by slices", "Dice"):

@@ -73,6 +73,9 @@ def a_row_shows_its_models_at_its_worst_point():
     assert abs(red.GetSliceOffset() - row_of(table(), "liver")["worst_s_mm"]) < 1e-6
     click(panel().ui.falseNegativeBox)
     assert shown_models() == {f"liver: {part}" for part in parts[:2]}
+    for shown in (0, 1):
+        click(panel().ui.inputsBox)
+        assert [node.GetDisplayVisibility() for node in inputs()] == [shown, shown]
 
 
 def copy_and_export_keep_every_digit():
@@ -254,6 +257,21 @@ def the_scene_can_be_closed_in_mid_run():
     assert not (panel().ui.progressRow.visible or panel().ui.messageLabel.visible)
 
 
+def models_are_compared_and_can_be_hidden():
+    balls = [vtk.vtkSphereSource(radius=radius, center=(40, 50, 60)) for radius in (10, 12)]
+    user.choose(*(slicer.modules.models.logic().AddModel(ball()) for ball in balls))
+    user.type_option("sample_mm", "")
+    ui = panel().ui
+    click(ui.compareButton)
+    (row,) = table().model.rows
+    assert abs(row["q"] - (10 / 12) ** 3) < 1e-4 and "Clear Inputs" in ui.messageLabel.text
+    assert (
+        abs(slicer.util.getNode("vtkMRMLSliceNodeRed").GetSliceOffset() - row["worst_s_mm"]) < 1e-6
+    )
+    click(ui.inputsBox)
+    assert not any(node.GetDisplayVisibility() for node in panel().context.inputs)
+
+
 def the_self_test_passes():
     slicer.selfTests["SegQuality"](msec=1)
 
@@ -280,6 +298,7 @@ user.run(
     an_input_can_be_deleted_in_mid_run,
     a_result_can_be_deleted,
     the_scene_can_be_closed_in_mid_run,
+    models_are_compared_and_can_be_hidden,
     the_self_test_passes,
     slicer_can_quit_in_mid_run,
 )

@@ -51,13 +51,12 @@ def error_regions():
 
 
 def slices():
-    ui, layout = panel().ui, slicer.app.layoutManager().layout
+    ui = panel().ui
     ui.tabs.setCurrentWidget(ui.slicesTab)
     click(ui.slicesButton)
     user.click_segment(panel().slices.summary, "left kidney")
     shoot("panel-slices")
     ui.tabs.setCurrentWidget(ui.volumeTab)
-    slicer.app.layoutManager().setLayout(layout)
 
 
 def live():

@@ -78,7 +78,11 @@ def test_the_panel_works_and_gives_the_numbers_of_the_command_line(modules, tmp_
     command = [sys.executable, "-m", "SegQualityLib", "compare", *inputs]
     subprocess.run([*command, "--output", tmp_path / "cli.json"], check=True, cwd=ROOT)
     panel, cli = (json.loads((tmp_path / f"{n}.json").read_bytes()) for n in ("panel", "cli"))
-    assert panel["rows"] == [pytest.approx(row, rel=1e-6, abs=1e-6) for row in cli["rows"]]
+    for ours, theirs in zip(panel["rows"], cli["rows"], strict=True):
+        assert ours == {
+            name: pytest.approx(value, rel=1e-12, abs=1e-12) if isinstance(value, float) else value
+            for name, value in theirs.items()
+        }
 
 
 def test_slices_ranking_and_studies_work(modules, tmp_path):

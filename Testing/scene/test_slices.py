@@ -59,6 +59,16 @@ def test_a_slice_is_drawn_in_its_plane_with_the_line_that_sets_its_distance(mrml
     assert set(run_now(showing_slice(nodes, 0))) == {"reference contour"}
 
 
+def test_an_oblique_slice_can_be_drawn_after_reopening(application):
+    inputs = scene.load_example(application.scene)[:2]
+    result = scene.compare_node_slices(*inputs, plane=(0, 0.6, 0.8), through=(0, 5, 20))
+    scene.show_result(application.scene, result)
+    reopened = application.reopened()
+    (nodes,) = scene.restore_results(reopened.scene)
+    assert "distance" in run_now(showing_slice(nodes, 0))
+    np.testing.assert_equal(list(nodes.result.summary), list(result.summary))
+
+
 def test_one_slice_volumes_give_the_2d_result(mrml):
     flat = [labelmap_node(mrml, n, m[:, :, 8:9]) for n, m in (("a", CUBE), ("b", SHIFTED))]
     nodes = scene.show_result(mrml, scene.compare_nodes(*flat))
