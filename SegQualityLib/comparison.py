@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import threading
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -16,8 +16,9 @@ from .details import Details
 from .diagnosis import diagnose
 from .options import Options
 from .options.slices import SliceOptions
+from .pairing.names import find, suggestion
 from .results import Result, Table
-from .scope import READ_SHARE, load_both, scope_of
+from .scope import READ_SHARE, in_one_plane, load_both, scope_of
 from .shapes.mask import Mask
 from .shapes.segmentation import Pair, Segmentation
 from .workers import Progress, Workers, running
@@ -84,22 +85,24 @@ def compare_segmentations(
     measure: Callable[[list[Pair], Options, Workers], tuple[Table, list[str]]] = measure_pairs,
 ) -> Result:
     """`compare`, for inputs that have been read. `measure` may reuse rows that it remembers."""
-    if reference.planar and candidate.planar:
+    if in_one_plane(reference, candidate):
         from .slicing import compare_segmentation_slices  # 3D runs need none of its kernels.
 
         return compare_segmentation_slices(reference, candidate, options, workers)
     scope = scope_of(reference, candidate, options, workers)
     pairs = scope.pairs
-    rows, measuring_notes = measure(pairs, options, workers)
+    by_pair, tolerance_notes = _tolerances_by_pair(pairs, options)
+    rows, measuring_notes = measure(pairs, by_pair, workers)
     scores = [row.get("q", math.nan) for row in rows]
     notes = [
         *scope.notes,
-        *_notes_on_settings(pairs, options),
+        *_notes_on_settings(options),
+        *tolerance_notes,
         *measuring_notes,
         *diagnose(reference, candidate, pairs, scores, options),
     ]
     workers.report(1.0, "Done")
-    on_demand = Details(reference, candidate, pairs, options).on_demand()
+    on_demand = Details(reference, candidate, pairs, by_pair).on_demand()
     return Result(rows, list(dict.fromkeys(notes)), options, scope.sources, pairs, {}, on_demand)
 
 
@@ -113,17 +116,27 @@ def _cost(pair: Pair) -> float:
     )
 
 
-def _notes_on_settings(pairs: list[Pair], options: Options) -> list[str]:
-    notes = []
-    unused = [f.name for f in fields(SliceOptions) if getattr(options, f.name) != f.default]
+def _notes_on_settings(options: Options) -> list[str]:
     used_here = {"instances", "plane"} if options.within is not None else {"instances"}
-    if unused := [name for name in unused if name not in used_here]:
-        notes.append(f"Options of the 2D mode have no effect in 3D: {', '.join(unused)}.")
-    if isinstance(options.tolerances, dict) and "distance" in options.metrics:
-        lacking = [pair.name for pair in pairs if options.tolerance_of(pair.name) is None]
-        if lacking:
-            notes.append(
-                f"The option tolerances does not name {', '.join(lacking)}, so surface Dice is "
-                "left undefined there."
-            )
-    return notes
+    unused = options.changed(f.name for f in fields(SliceOptions) if f.name not in used_here)
+    return [f"Options of the 2D mode have no effect in 3D: {', '.join(unused)}."] if unused else []
+
+
+def _tolerances_by_pair(pairs: list[Pair], options: Options) -> tuple[Options, list[str]]:
+    """The options with any tolerances by segment under the pairs' own names, and notes."""
+    if not isinstance(options.tolerances, dict):
+        return options, []
+    segments = [segment for pair in pairs if (segment := pair.reference or pair.candidate)]
+    named, notes = {}, []
+    for word, tolerance in options.tolerances.items():
+        found = find(word, segments)
+        named |= {segment.name: tolerance for segment in found}
+        if not found and not options.segments:
+            nearest = suggestion(word, (segment.name for segment in segments))
+            notes.append(f"The option tolerances names {word}, which neither input has. {nearest}")
+    if lacking := [segment.name for segment in segments if segment.name not in named]:
+        notes.append(
+            f"The option tolerances does not name {', '.join(lacking)}, so surface Dice is left "
+            "undefined there."
+        )
+    return replace(options, tolerances=named), notes

@@ -32,7 +32,7 @@ def check_plot(
     try:
         import matplotlib  # noqa: F401
     except ImportError:
-        raise InputError('A plot needs matplotlib: pip install "segquality[report]".') from None
+        raise InputError("A plot needs matplotlib: pip install matplotlib.") from None
     columns = {column.name: column for column in planar.measured_columns(options)}
     names = [measure] if measure else ["d_mm", "d_mean_mm"] if "d_mm" in columns else ["q"]
     if names[0] not in columns:

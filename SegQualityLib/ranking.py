@@ -34,6 +34,7 @@ _COUNTS = (
     Column("missed_segments", "Missed segments", "Segments that only the reference has.", kind=int),
     Column("spurious_segments", "Spurious segments", "Segments that only it has.", kind=int),
 )
+_LONE = "missed", "spurious"
 _SHOWN = ("d_percent", "d_mean_mm", "q", "missed_slices", "spurious_slices")
 
 
@@ -146,7 +147,7 @@ def _ranking(results: Mapping[str, Result], by: str, options: Options) -> Rankin
     rows: dict[str, Row] = {name: {"candidate": name} for name in results}
     for name, table in tables.items():
         statuses = [row["status"] for row in table]
-        rows[name] |= {f"{kind}_segments": statuses.count(kind) for kind in ("missed", "spurious")}
+        rows[name] |= {f"{kind}_segments": statuses.count(kind) for kind in _LONE}
     for column in columns:
         for name, score in _scores(results, column).items():
             rows[name][column.name] = score
@@ -184,6 +185,16 @@ def _scores(results: Mapping[str, Result], column: Column) -> dict[str, float]:
     name = column.name
     if column.kind is int or column.unit in ("mm²", "mm³") or name == "added_path_mm":
         return {key: math.fsum(_known(_segments(r), name)) for key, r in results.items()}
+    if not column.unit:  # A ratio, which a miss would leave undefined or even at its best.
+        worst = float(column.better == "lower")
+        return {
+            key: summary.mean(
+                _known(
+                    [{name: worst} if row["status"] in _LONE else row for row in _segments(r)], name
+                )
+            )
+            for key, r in results.items()
+        }
     if column.unit != "mm":
         return {key: summary.mean(_known(_segments(r), name)) for key, r in results.items()}
     penalties, scores = _penalties(results, name), {}
@@ -219,10 +230,10 @@ def _notes(results: Mapping[str, Result], by: Column) -> list[str]:
     first = next(iter(results.values()))
     how = "slice by slice" if isinstance(first, SliceResult) else "in 3D"
     notes = [f"Ranked by {by.name}, measured {how}; {by.better} is better."]
-    if any(row["status"] in ("missed", "spurious") for r in results.values() for row in r.rows):
+    if any(row["status"] in _LONE for r in results.values() for row in r.rows):
         notes.append(
-            "What only one side has counts as 100 in percentages. In distances it counts as the "
-            "segment's size, or as any candidate's worst value there if that is more."
+            "What only one side has counts as the worst in ratios and percentages. In distances it "
+            "counts as the segment's size, or as any candidate's worst value there if that is more."
         )
     told = {
         name: [note for note in result.notes if not note.endswith(LONE_SLICES_RULE)]

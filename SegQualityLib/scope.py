@@ -18,7 +18,7 @@ from .pairing.unions import union
 from .shapes.mask import Mask, mask_of
 from .shapes.region import MaskRegion, MeshRegion, Region, SlabRegion
 from .shapes.segmentation import Pair, Segment, Segmentation, Source
-from .shapes.shape import transformed
+from .shapes.shape import box_corners, transformed
 from .shapes.surface import Surface
 from .shapes.volumes import reaches_into
 from .workers import Workers
@@ -42,6 +42,18 @@ def load_both(
     workers.report(0.0, "Reading")
     inputs = {"reference": reference, "candidate": candidate}
     return workers.map(lambda role: load(inputs[role], role, options, workers), inputs)
+
+
+def in_one_plane(reference: Segmentation, candidate: Segmentation) -> bool:
+    """Whether both are 2D. One slice is a thin volume if the other input lies off its plane."""
+    first, second = reference.grid, candidate.grid
+    if first is None or not reference.planar:
+        return False
+    if second is None or not candidate.planar:
+        return not any(segment.shape for segment in candidate.segments)
+    corners = box_corners(np.zeros(3), np.array([*second.shape[:2], 0]).clip([1, 1, 0]))
+    heights = transformed(corners, np.linalg.solve(first.affine, second.affine))[:, 2]
+    return bool(np.abs(heights).max() < 0.5)
 
 
 def scope_of(
@@ -119,12 +131,9 @@ def _annotated_slices(reference: Segmentation, options: Options) -> tuple[Region
             "Give a mask or a box instead."
         )
     affine, axis = reference.grid.affine, 2
-    if options.plane in PLANE_NAMES:
-        axis = int(
-            np.abs(
-                affine[PLANE_NAMES.index(options.plane), :3] / reference.grid.spacing_mm
-            ).argmax()
-        )
+    if plane := options.plane:
+        normal = np.eye(3)[PLANE_NAMES.index(plane)] if isinstance(plane, str) else np.array(plane)
+        axis = int(np.abs(normal @ affine[:3, :3] / reference.grid.spacing_mm).argmax())
     affine = affine[:, [(axis + 1) % 3, (axis + 2) % 3, axis, 3]]
     slices: set[int] = set()
     for mask in masks:

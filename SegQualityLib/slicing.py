@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import threading
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from .columns import Row
@@ -20,7 +20,7 @@ from .metrics.planar.stack import Stack, stack_of
 from .options import Options
 from .options.slices import PLANE_NAMES
 from .results import Result, Table
-from .scope import READ_SHARE, in_their_slice, load_both, scope_of
+from .scope import READ_SHARE, in_one_plane, in_their_slice, load_both, scope_of
 from .shapes.planes import Planes, planes_for
 from .shapes.segmentation import Pair, Segmentation
 from .workers import Progress, Workers, running
@@ -70,7 +70,8 @@ def compare_segmentation_slices(
     reference: Segmentation, candidate: Segmentation, options: Options, workers: Workers
 ) -> SliceResult:
     """`compare_slices`, for inputs that have been read."""
-    both_planar = reference.planar and candidate.planar
+    both_planar = in_one_plane(reference, candidate)
+    reference = replace(reference, planar=both_planar)
     _refuse_3d_options(options, both_planar)
     scope = scope_of(reference, candidate, options, workers)
     pairs = scope.pairs
@@ -94,6 +95,9 @@ def compare_segmentation_slices(
                 for row in (total, *(part.row for part in parts)):
                     row |= values
 
+    if both_planar:  # A 2D image has a row for each segment, as a volume has.
+        for total, parts in zip(summaries, measured, strict=True):
+            parts += [] if parts else [_Measured(total | {"slice": 0}, [])]
     slices = [part for parts in measured for part in parts]
     heading = planar.SEGMENT, planar.SLICE, planar.POSITION
     tables = {
@@ -181,6 +185,8 @@ def _measure(stack: Stack, index: int, options: Options, workers: Workers) -> _M
 
 
 def _notes(stacks: Sequence[Stack], summaries: Sequence[Row], options: Options) -> Iterator[str]:
+    if unused := options.changed(("tolerances", "cells")):
+        yield f"Options of the 3D mode have no effect in 2D: {', '.join(unused)}."
     if options.min_region_mm2:
         dropped = [counts for stack in stacks for counts in stack.dropped.values()]
         specks, pinholes = (sum(counts[kind] for counts in dropped) for kind in (0, 1))

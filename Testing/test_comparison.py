@@ -144,3 +144,11 @@ def test_importing_the_package_loads_nothing_heavy():
     code = "import sys, SegQualityLib; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "SegQualityLib" in loaded and not {"numba", "numpy", "vtkmodules"} & set(loaded)
+
+
+def test_a_group_member_that_neither_input_has_gets_a_note():
+    pair = solids.cloudy_pair(np.random.default_rng(0), labels=2)
+    assert (
+        "Group t names 3, which neither input has."
+        in sq.compare(*pair, spacing=1, groups={"t": [1, 3]}).notes
+    )

@@ -99,3 +99,13 @@ def test_five_real_algorithms_on_a_glioma(data):
     slices = ranking.results[best["candidate"]].to_pandas()
     capped = slices["d_percent"].clip(upper=100).groupby(slices["segment"]).mean()
     assert best["d_percent"] == pytest.approx(capped.mean())
+
+
+@pytest.mark.parametrize("by", ["precision", "q_plus", "recall", "dice"])
+def test_leaving_out_a_segment_wins_in_no_ratio(by):
+    reference = np.zeros((20, 8, 8), int)
+    reference[1:7], reference[10:16] = 1, 2
+    tries = reference.copy()
+    tries[16] = 2
+    ranking = sq.rank(reference, {"omits": reference == 1, "tries": tries}, by=by, spacing=1)
+    assert [(row["candidate"], row["rank"]) for row in ranking.rows] == [("tries", 1), ("omits", 2)]

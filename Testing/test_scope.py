@@ -84,3 +84,22 @@ def test_a_segment_outside_the_region_is_empty():
 def test_a_region_that_misses_everything_is_refused():
     with pytest.raises(sq.InputError, match="No segment reaches"):
         sq.compare(ball(5), ball(6), within=(100, 100, 100, 120, 120, 120))
+
+
+@pytest.mark.parametrize("reach", [20, 1e7])
+@pytest.mark.parametrize("as_mesh", [False, True])
+def test_the_size_of_a_box_does_not_matter(reach, as_mesh):
+    pair, corners = (ball(8), ball(8, (2, 0, 0))), ((-reach, -reach, 1), (reach,) * 3)
+    limit = solids.manifold_of(box((-20, -20, 1), (20, 20, 20)))
+    expected = solids.exact_ratios(
+        *(solids.surface_of(solids.manifold_of(m) ^ limit) for m in pair)
+    )
+    row = measured(*pair, within=box(*corners) if as_mesh else corners, metrics="overlap")
+    assert solids.ratios(row) == approx(expected, abs=1e-4) and row["q_error"] <= 1e-4
+
+
+def test_a_small_box_on_large_meshes_is_resolved():
+    pair = box((-900, -900, -900), (0.2, 900, 900)), box((-900, -900, -900), (0.6, 900, 900))
+    assert measured(*pair, within=(0, 0, 0, 1, 1, 1), metrics="overlap")["q"] == approx(
+        1 / 3, abs=1e-4
+    )

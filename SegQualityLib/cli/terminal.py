@@ -5,12 +5,13 @@ from __future__ import annotations
 import sys
 import textwrap
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from ..results import Table
 from ..workers import Progress
 
 _STATUS_STYLES = {"missed": "bold red", "spurious": "bold yellow", "error": "bold red"}
+_COMPILING = "Compiling for this processor; later runs skip this step."
 _UNLIMITED = 10_000
 
 
@@ -19,19 +20,31 @@ def progress_bar() -> Iterator[Progress]:
     """A bar in a terminal, and nothing in a log. Either way it says when kernels are compiled."""
     from ..kernels.compiling import announcing
 
-    message = "Compiling for this processor; later runs skip this step."
-    with announcing(lambda: print(message, file=sys.stderr)):
-        if not sys.stderr.isatty():
-            yield lambda share, step: None
-            return
-        from rich import progress
-        from rich.console import Console
+    with ExitStack() as stack:
+        show, reading = stack.enter_context(_bar()), True
 
-        parts = progress.TextColumn("{task.description}", markup=False), progress.BarColumn()
-        console = Console(stderr=True)
-        with progress.Progress(*parts, console=console, transient=True) as bar:
-            task = bar.add_task("Starting", total=1)
-            yield lambda share, step: bar.update(task, completed=share, description=step)
+        def report(share: float, step: str) -> None:
+            nonlocal reading
+            if reading and share:  # Not sooner: a bad input should get its own message alone.
+                stack.enter_context(announcing(lambda: print(_COMPILING, file=sys.stderr)))
+                reading = False
+            show(share, step)
+
+        yield report
+
+
+@contextmanager
+def _bar() -> Iterator[Progress]:
+    if not sys.stderr.isatty():
+        yield lambda share, step: None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    parts = progress.TextColumn("{task.description}", markup=False), progress.BarColumn()
+    with progress.Progress(*parts, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Starting", total=1)
+        yield lambda share, step: bar.update(task, completed=share, description=step)
 
 
 def print_table(table: Table, names: Sequence[str] | None = None) -> None:

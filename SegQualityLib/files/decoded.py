@@ -60,6 +60,8 @@ class Decoded:
     """The shape and affine of the whole field of view."""
     colored: bool = False
     """Whether the plain labels are colours, as 0xRRGGBB."""
+    is_volume: bool = False
+    """Whether it is known to be part of a volume, even if it was cropped to one slice."""
     takes_spacing: bool = False
     """Whether it has no geometry of its own."""
     notes: list[str] = field(default_factory=list)

@@ -12,7 +12,7 @@ from .decoded import Decoded, Voxels
 from .suffixes import FORMATS
 from .voxels import cropped
 
-_EXTRAS = {"pydicom": '"segquality[dicom]"', "PIL": "pillow"}
+_PACKAGES = {"PIL": "pillow"}
 
 
 @dataclass
@@ -41,7 +41,7 @@ class Reading:
         except ModuleNotFoundError as error:
             package = str(error.name).partition(".")[0]
             raise InputError(
-                f"Reading it needs {package}. Run: pip install {_EXTRAS.get(package, package)}"
+                f"Reading it needs {package}. Run: pip install {_PACKAGES.get(package, package)}"
             ) from None
         except MemoryError:
             raise InputError("It is too large for the memory. Crop or decimate it.") from None

@@ -91,7 +91,7 @@ def assemble(decoded: Decoded, source: Source, role: str, mesh_name: str = "mesh
             "they were meant to be filled, interpolate them before export."
         )
     grid = Grid(*decoded.grid) if decoded.grid else None
-    planar = grid is not None and 1 in grid.shape
+    planar = grid is not None and 1 in grid.shape and not decoded.is_volume
     if grid and planar and grid.shape[2] != 1:
         axes = np.roll(range(3), 2 - grid.shape.index(1)).tolist()
         grid = Grid(tuple(grid.shape[axis] for axis in axes), grid.affine[:, [*axes, 3]])

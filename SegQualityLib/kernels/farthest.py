@@ -31,6 +31,7 @@ from .vectors import (
 _BATCH = WIDTH // 2
 """Pieces are tested together: each at its centroid, and at the corner that sets its bound."""
 _STACK = 4096
+_ROUNDING = 8 * float(np.finfo(np.float32).eps)
 
 
 def farthest(
@@ -46,6 +47,8 @@ def farthest(
     `hints` has a triangle of `target` near each suspect.
     """
     worst = worst.copy()
+    # Bounds come from single-precision frames, and cannot be told apart more finely than this.
+    tolerance = max(tolerance, _ROUNDING * (float(np.abs(target.boxes[0]).max()) + worst[3]))
     queries = np.empty((WIDTH, 3)), np.empty(WIDTH), np.empty(WIDTH, np.int32)
     room = _STACK
     while not _farthest(

@@ -78,7 +78,7 @@ def columns(options: Options) -> tuple[Column, ...]:
 def measure(pair: SegmentPair, options: Options) -> Row:
     row: Row = {"convention": options.convention}
     if isinstance(options.tolerances, dict):
-        own = options.tolerance_of(pair.name)
+        own = options.tolerances.get(pair.name)
         tolerances = {} if own is None else {"surface_dice": own}
         row["tolerance_mm"] = own
     else:

@@ -127,7 +127,7 @@ def _ray_differences(pair: SegmentPair, parts: VolumeParts, tolerance: float) ->
         ((parts.reference_only + parts.candidate_only) / _MOST_STEPS) ** (1 / 3),
         math.sqrt((solids[0].area_mm2 + solids[1].area_mm2) / 2 / _MOST_CROSSINGS),
     )
-    grid = RayGrid.oblique(joint_bounds(solids[:2] if pair.region is None else solids), pitch)
+    grid = RayGrid.oblique(joint_bounds(solids), pitch)
     column, line, start, stop, part = grid.sweep(solids, pair.workers, True).intervals.T
     # A lattice of cubes whose first axis runs along the rays.
     affine = np.linalg.inv(grid.frame)[:, [2, 0, 1, 3]]

@@ -32,6 +32,8 @@ _VOLUME_COLUMNS = (
     Column("false_positive_mm3", "False positive", "The candidate alone.", "mm³", "lower"),
     Column("false_negative_mm3", "False negative", "The reference alone.", "mm³", "lower"),
 )
+_NOTABLE_OVERLAP = 0.002
+"""Of the union. Smoothing leaves many meshes with less."""
 
 
 def columns(options: Options) -> tuple[Column, ...]:
@@ -57,6 +59,11 @@ def measure(pair: SegmentPair, options: Options) -> Row:
     parts = volume_parts(pair.shapes, pair.region, pair.workers, notes, options.cells)
     if parts is not None and parts.q_error > volumes.Q_ACCURACY and options.cells is None:
         notes.append(f"its parts are too fine for the rays; Q is good to {parts.q_error:.1g}")
+    if parts is not None and parts.counted_twice > _NOTABLE_OVERLAP * parts.union:
+        notes.append(
+            "a mesh has shells that overlap. Volumes are of their union, but distances include "
+            "the buried walls"
+        )
     pair.notes += [f'Segment "{pair.name}": {note}.' for note in notes]
     if parts is None:
         return {"missed": ratios(0, 1, 0), "spurious": ratios(0, 0, 1)}.get(pair.status, {})

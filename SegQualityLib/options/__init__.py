@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import difflib
 import os
+from collections.abc import Iterable
 from typing import Any
 
 from ..exceptions import InputError
@@ -41,6 +42,10 @@ class Options(SliceOptions, PairingOptions, InputOptions, MeasuringOptions):
     def keywords(self) -> dict[str, Any]:
         """The keywords that give these options again."""
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+
+    def changed(self, names: Iterable[str]) -> list[str]:
+        """Those of the named options that do not have their default."""
+        return [name for name in names if getattr(self, name) != getattr(Options, name)]
 
     def settings(self) -> dict[str, Any]:
         """What the results depend on, as JSON can hold it."""

@@ -113,10 +113,3 @@ class MeasuringOptions:
         number(1, 1024, whole=True),
         "How many threads to use; by default, the cores available. Results do not depend on it.",
     )
-
-    def tolerance_of(self, segment: str) -> float | None:
-        """The tolerance given for that segment by name, in any letter case."""
-        named = self.tolerances if isinstance(self.tolerances, dict) else {}
-        return named.get(
-            segment, {k.casefold(): v for k, v in named.items()}.get(segment.casefold())
-        )

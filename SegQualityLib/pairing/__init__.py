@@ -192,7 +192,12 @@ class _Pairing:
     def _groups(self, pairs: list[Pair]) -> list[Pair]:
         groups = []
         for name, words in self.groups.items():
-            rows = [pair for word in words for pair in self._rows("groups", word, pairs)]
+            found = {word: self._rows("groups", word, pairs) for word in words}
+            rows = [pair for own in found.values() for pair in own]
+            if self.candidates and (lacking := [word for word, own in found.items() if not own]):
+                self.notes.append(
+                    f"Group {name} names {', '.join(lacking)}, which neither input has."
+                )
             ours, theirs = (
                 list(dict.fromkeys(filter(None, side)))
                 for side in ([row.reference for row in rows], [row.candidate for row in rows])

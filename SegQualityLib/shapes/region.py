@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from ..workers import Workers
+from .clipping import cut, turned
 from .grid import Grid, shifted
 from .mask import Mask, mask_of
 from .shape import box_corners, transformed
@@ -52,39 +53,19 @@ class Region(ABC):
         longest_mm = np.clip(self.detail_mm, size / _MOST_PIECES, size / _FEWEST_PIECES)
         pieces = _halved_until(surface.vertices[surface.triangles], longest_mm)
         inside = self.contains(pieces.reshape(-1, 3)).reshape(-1, 3)
-        counts = inside.sum(axis=1)
-        # Turn the corner that is alone on its side to the front, and cut its two edges.
-        mixed = (counts == 1) | (counts == 2)
-        alone = (inside[mixed] == (counts[mixed] == 1)[:, None]).argmax(axis=1)
-        a, b, c = _turned(pieces[mixed], alone)
-        tip = counts[mixed] == 1
-        p, q = self._crossings(a, b, tip), self._crossings(a, c, tip)
-        cut = [
-            np.stack(t, axis=1)[keep]
-            for t, keep in (((a, p, q), tip), ((p, b, c), ~tip), ((p, c, q), ~tip))
-        ]
-        pieces = np.concatenate([pieces[counts == 3], *cut])
-
+        mixed = inside.any(axis=1) != inside.all(axis=1)
+        parts, kept = cut(pieces[mixed], inside[mixed], self._crossings)
+        pieces = np.concatenate([pieces[inside.all(axis=1)], parts[kept]])
         middles = pieces.mean(axis=1)
         vertices = pieces[np.all([self.contains(middles + step) for step in _SKIN_STEPS], axis=0)]
         return Surface(vertices.reshape(-1, 3), np.arange(3 * len(vertices)).reshape(-1, 3))
 
-    def _crossings(self, starts: np.ndarray, ends: np.ndarray, starts_in: np.ndarray) -> np.ndarray:
-        """Where segments that have one end inside cross the boundary."""
+    def _crossings(self, inner: np.ndarray, outer: np.ndarray) -> np.ndarray:
         for _ in range(_BISECTIONS):
-            middles = (starts + ends) / 2
-            with_start = (self.contains(middles) == starts_in)[:, None]
-            starts, ends = (
-                np.where(with_start, middles, starts),
-                np.where(with_start, ends, middles),
-            )
-        return starts
-
-
-def _turned(pieces: np.ndarray, first: np.ndarray) -> np.ndarray:
-    """The triangles' three corners, starting from `first`."""
-    turns = (first[:, None] + np.arange(3)) % 3
-    return np.take_along_axis(pieces, turns[:, :, None], axis=1).transpose(1, 0, 2)
+            middles = (inner + outer) / 2
+            inside = self.contains(middles)[:, None]
+            inner, outer = np.where(inside, middles, inner), np.where(inside, outer, middles)
+        return inner
 
 
 def _halved_until(pieces: np.ndarray, longest_mm: float) -> np.ndarray:
@@ -93,7 +74,7 @@ def _halved_until(pieces: np.ndarray, longest_mm: float) -> np.ndarray:
         edges = np.linalg.norm(pieces - np.roll(pieces, -1, axis=1), axis=2)
         long = edges.max(axis=1) > longest_mm
         short.append(pieces[~long])
-        a, b, c = _turned(pieces[long], edges[long].argmax(axis=1))
+        a, b, c = turned(pieces[long], edges[long].argmax(axis=1))
         middles = (a + b) / 2
         pieces = np.concatenate([np.stack([a, middles, c], 1), np.stack([middles, b, c], 1)])
     return np.concatenate([pieces, *short])

@@ -12,10 +12,12 @@ _CRACK = 4 * float(np.finfo(np.float32).eps)
 
 
 def closed_mesh(
-    vertices: np.ndarray, triangles: np.ndarray
+    vertices: np.ndarray, triangles: np.ndarray, two_sided: bool
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """Vertices, triangles and the caps' area. The caps' vertices follow the given ones."""
     triangles = _renumbered(triangles, _first_twins(vertices))
+    if two_sided:
+        triangles = triangles[np.unique(np.sort(triangles), axis=0, return_index=True)[1]]
     if meshes.survey(vertices, triangles).closed:
         return vertices, triangles, 0.0
     triangles = _wound_consistently(triangles)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..kernels.rays import FIRST_EXCESS, Sweep
 from ..workers import Workers
+from .clipping import pressed_into
 from .grid import shared_box
 from .mask import Mask
 from .raygrid import RayGrid, finest_pitch_mm
@@ -39,6 +40,8 @@ class VolumeParts:
     candidate_only: float
     q_error: float = 0.0
     """A bound on the error of each part's share of the union."""
+    counted_twice: float = 0.0
+    """What lies in several shells of one solid."""
 
     @property
     def union(self) -> float:
@@ -116,10 +119,16 @@ def refined_parts(
 
 
 def with_region(solids: Sequence[Solid | None], region: Region | None) -> list[Solid]:
+    """What a sweep takes. All is cut to where both matter, so that no rays are spent elsewhere."""
     present = [solid or _NOTHING for solid in solids]
-    if region is not None:
-        present.append(region.solid(joint_bounds(present)) or _NOTHING)
-    return present
+    if region is None:
+        return present
+    bounds = joint_bounds(present)
+    limit = region.solid(bounds) or _NOTHING
+    box = np.array([np.maximum(bounds[0], limit.bounds[0]), np.minimum(bounds[1], limit.bounds[1])])
+    if (box[0] >= box[1]).any():
+        return [_NOTHING] * 3
+    return [pressed_into(s, box) if len(s.triangles) else s for s in (*present, limit)]
 
 
 def _are_identical(first: Solid, second: Solid) -> bool:
@@ -144,7 +153,7 @@ def _alone(solid: Solid, workers: Workers, accuracy: float) -> VolumeParts:
 
 
 def joint_bounds(solids: Sequence[Solid]) -> np.ndarray:
-    corners = np.vstack([solid.bounds for solid in solids if len(solid.triangles)])
+    corners = np.vstack([solid.bounds for solid in solids if len(solid.triangles)] or [np.zeros(3)])
     return np.array([corners.min(axis=0), corners.max(axis=0)])
 
 
@@ -190,7 +199,7 @@ def _parts_from_known_volumes(sweep: Sweep, unseen_mm3: float, known: np.ndarray
     if not parts.any():
         return VolumeParts(0.0, 0.0, 0.0)
     # Q = I / (V + W - I) moves by (1 + Q) / union with the shared volume I, the others by less.
-    return _cleaned(parts, error * (1 + shared / parts.sum()))
+    return replace(_cleaned(parts, error * (1 + shared / parts.sum())), counted_twice=excess.max())
 
 
 def _cleaned(parts: np.ndarray, error_mm3: float) -> VolumeParts:

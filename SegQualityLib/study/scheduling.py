@@ -100,7 +100,7 @@ def _dask_client(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError('A scheduler needs Dask: pip install "segquality[cluster]".') from None
+        raise InputError('A scheduler needs Dask: pip install "dask[distributed]".') from None
     try:
         return Client(address, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -182,3 +182,18 @@ def test_a_weighted_percentile_is_that_of_repeated_values(count, percent):
     distances, weights = random.exponential(size=count).round(2), random.integers(1, 5, count)
     expected = np.percentile(distances.repeat(weights), percent, method="inverted_cdf")
     assert Samples(distances, weights.astype(float)).percentile(percent) == expected
+
+
+def test_tolerances_take_a_segment_as_other_options_do():
+    pair, names = solids.cloudy_pair(np.random.default_rng(0), labels=2), {1: "left lung", 2: "b"}
+    result = sq.compare(
+        *pair, spacing=1, label_names=names, tolerances={"Left_Lung": 2, 2: 1, "bb": 4}
+    )
+    assert [row["tolerance_mm"] for row in result.rows] == [2, 1]
+    assert any("names bb" in note and "Did you mean b?" in note for note in result.notes)
+
+
+def test_the_search_for_the_worst_point_ends_on_needle_shaped_voxels():
+    voxel, affine = np.pad(np.ones((1, 1, 1), int), 1), np.diag([1e-3, 1, 1e3, 1])
+    row = measured(sq.Labelmap(voxel, affine), sq.Labelmap(np.roll(voxel, 1, 2), affine))
+    assert row["hd_mm"] == approx(1000)

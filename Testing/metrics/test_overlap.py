@@ -253,3 +253,15 @@ def test_cells_gives_what_the_printed_method_gives(seed, cells):
     assert row["false_negative_mm3"] == approx(reference_only, rel=1e-5, abs=1e-5)
     assert row["false_positive_mm3"] == approx(candidate_only, rel=1e-5, abs=1e-5)
     assert row["reference_volume_mm3"] == approx(shared + reference_only, rel=1e-5)
+
+
+def test_overlapping_shells_get_a_note_on_their_buried_walls():
+    assert any("buried" in note for note in sq.compare(joined(ball(5), PROBE), PROBE).notes)
+    assert not sq.compare(HOLLOW, PROBE).notes
+
+
+def test_a_mesh_with_each_face_in_both_windings_is_its_solid():
+    both = sq.Surface(PROBE.vertices, np.vstack([PROBE.triangles, PROBE.triangles[:, ::-1]]))
+    for mesh in both, joined(PROBE, inside_out(PROBE)):
+        assert_ratios(overlap(mesh, ball(9)), exact_ratios(PROBE, ball(9)))
+    assert math.isnan(overlap(sq.Surface(np.eye(3), [[0, 1, 2], [2, 1, 0]]), PROBE)["q"])

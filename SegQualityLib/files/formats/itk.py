@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+import operator
+import re
 from collections import deque
 from itertools import count, takewhile
 from types import SimpleNamespace
@@ -19,6 +21,8 @@ from ..reading import Reading
 from ..terminology import code_of_tags
 from ..voxels import check_one_volume, decode_array, labels_of
 from .itk_headers import read_header
+
+_SCAN_EXTENT = re.compile(r"Reference image geometry\|(?:[^;|]*;){16}" + r"(-?\d+);" * 6)
 
 
 def decode(reading: Reading) -> Decoded:
@@ -95,6 +99,8 @@ def _segments(header: dict[str, str], arrays: list[np.ndarray], affine: np.ndarr
         raise InputError("It holds fractional label maps. Save it from Slicer as binary ones.")
     layers = [decode_array(array, affine, None).plain for array in arrays]
     decoded = Decoded(grid=(arrays[0].shape, affine))
+    if scan := _SCAN_EXTENT.search(header.get("Segmentation_ConversionParameters", "")):
+        decoded.is_volume = all(map(operator.ne, scan.groups()[::2], scan.groups()[1::2]))
     for index in takewhile(lambda n: f"Segment{n}_ID" in header, count()):
         prefix = f"Segment{index}_"
         keys = {k.removeprefix(prefix): v for k, v in header.items() if k.startswith(prefix)}
