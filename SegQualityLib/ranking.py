@@ -74,6 +74,7 @@ def rank(
     ['near', 'far']
     """
     options, named = Options.from_keywords(keywords), _named(candidates)
+    by = by or (None if "distance" in options.metrics else "q")
     by = by or ("d_mm" if options.frechet == "keypoints" else "d_percent")
     if any(column.name == by for column in lesions.columns(options)):
         options = replace(options, metrics=(*options.metrics, "lesions"))
@@ -184,7 +185,7 @@ def _scores(results: Mapping[str, Result], column: Column) -> dict[str, float]:
     """Each candidate's value of the column, over all its segments."""
     name = column.name
     if column.kind is int or column.unit in ("mm²", "mm³") or name == "added_path_mm":
-        return {key: math.fsum(_known(_segments(r), name)) for key, r in results.items()}
+        return {key: _total(_segments(result), name) for key, result in results.items()}
     if not column.unit:  # A ratio, which a miss would leave undefined or even at its best.
         worst = float(column.better == "lower")
         return {
@@ -206,6 +207,13 @@ def _scores(results: Mapping[str, Result], column: Column) -> dict[str, float]:
                 by_segment.setdefault(row["segment"], []).append(min(value, penalty))
         scores[key] = summary.mean([summary.mean(values) for values in by_segment.values()])
     return scores
+
+
+def _total(rows: Sequence[Row], name: str) -> float:
+    """Undefined if a segment could not be measured, which must not count as no error."""
+    present = [row for row in rows if row["status"] != "absent"]
+    known = _known(present, name)
+    return math.fsum(known) if len(known) == len(present) else math.nan
 
 
 def _known(rows: Sequence[Row], name: str) -> list[float]:

@@ -93,7 +93,7 @@ def _limited(
     within, notes, sources = options.within, [], {}
     if within is None:
         return pairs, [], {}
-    if isinstance(within, tuple):
+    if isinstance(within, tuple) and isinstance(within[0], float):
         region: Region = _box(np.reshape(within, (2, 3)))
     elif isinstance(within, str) and within == ANNOTATED_SLICES:
         region, note = _annotated_slices(reference, options)
@@ -110,9 +110,9 @@ def _limited(
 
     kept = [Pair(inside(pair.reference), inside(pair.candidate), region) for pair in pairs]
     if any(any(pair.shapes) for pair in pairs) and not any(any(pair.shapes) for pair in kept):
-        raise InputError(
-            "No segment reaches into the region given as within. Check that it lies in the same "
-            "space as the inputs; a box is in RAS millimetres."
+        notes.append(
+            "No segment reaches into the region given as within. If some should, check that it "
+            "lies in the same space as the inputs; a box is in RAS millimetres."
         )
     return kept, notes, sources
 
@@ -124,6 +124,11 @@ def _box(corners: np.ndarray) -> Region:
 
 
 def _annotated_slices(reference: Segmentation, options: Options) -> tuple[Region, str]:
+    if options.surface == "slicer":
+        raise InputError(
+            f'within={ANNOTATED_SLICES} cannot go with surface="slicer", which would smooth the '
+            "blank slices into the reference. Leave out one of them."
+        )
     masks = [s.shape for s in reference.segments if isinstance(s.shape, Mask)]
     if reference.grid is None or not masks:
         raise InputError(

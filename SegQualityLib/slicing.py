@@ -200,6 +200,10 @@ def _notes(stacks: Sequence[Stack], summaries: Sequence[Row], options: Options) 
             f"On {lone} of {sum(row['slices'] for row in summaries)} slices only one side has the "
             f"segment. {LONE_SLICES_RULE}"
         )
+    if options.within is not None and any(
+        row["status"] == "ok" and not math.isfinite(row.get("hd_mm", 0)) for row in summaries
+    ):
+        yield "In some slices a side has no contour inside within, so there are no distances to it."
     uncut = [
         s.pair.name
         for s, row in zip(stacks, summaries, strict=True)

@@ -109,3 +109,12 @@ def test_leaving_out_a_segment_wins_in_no_ratio(by):
     tries[16] = 2
     ranking = sq.rank(reference, {"omits": reference == 1, "tries": tries}, by=by, spacing=1)
     assert [(row["candidate"], row["rank"]) for row in ranking.rows] == [("tries", 1), ("omits", 2)]
+
+
+def test_a_candidate_without_volume_does_not_win_by_having_no_error():
+    cube = sq.Labelmap(np.ones((3, 3, 3), int), np.eye(4))
+    candidates = {
+        "sheet": sq.Surface(np.eye(3), [[0, 1, 2]]),
+        "near": sq.Labelmap(np.ones((3, 3, 4), int), np.eye(4)),
+    }
+    assert sq.rank(cube, candidates, by="false_positive_mm3").rows[0]["candidate"] == "near"

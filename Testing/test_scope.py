@@ -81,9 +81,21 @@ def test_a_segment_outside_the_region_is_empty():
     assert math.isnan(rows[2]["q"]) and math.isnan(rows[2]["hd_mm"])
 
 
-def test_a_region_that_misses_everything_is_refused():
-    with pytest.raises(sq.InputError, match="No segment reaches"):
-        sq.compare(ball(5), ball(6), within=(100, 100, 100, 120, 120, 120))
+def test_a_region_that_misses_everything_gets_a_note():
+    result = sq.compare(ball(5), ball(6), within=(100, 100, 100, 120, 120, 120))
+    assert result.rows[0]["status"] == "absent" and "No segment reaches" in result.notes[0]
+
+
+@pytest.mark.parametrize("as_mesh", [False, True])
+@pytest.mark.parametrize("size", [1, 0.7, 3.3])
+def test_a_box_through_voxel_centres_holds_its_lower_faces_only(size, as_mesh):
+    outer = np.ones((3, 3, 20), int)
+    inner = np.pad(outer[:, :, 3:], [(0, 0), (0, 0), (3, 0)])
+    for low in range(3, 14):
+        corners = (-9, -9, low * size), (9, 9, (low + 5) * size)
+        within = box(*corners) if as_mesh else corners
+        row = measured(outer, inner, spacing=size, within=within, metrics="overlap")
+        assert (row["q"], row["candidate_volume_mm3"]) == (1, approx(45 * size**3))
 
 
 @pytest.mark.parametrize("reach", [20, 1e7])
@@ -103,3 +115,29 @@ def test_a_small_box_on_large_meshes_is_resolved():
     assert measured(*pair, within=(0, 0, 0, 1, 1, 1), metrics="overlap")["q"] == approx(
         1 / 3, abs=1e-4
     )
+
+
+@pytest.mark.parametrize("length", [7, 8, 15, 16, 31])
+def test_a_mask_may_end_just_where_the_region_does(length):
+    reference = np.zeros((5, 5, 40), int)
+    reference[1:4, 1:4, 3 : 3 + length] = 1
+    row = measured(reference, np.roll(reference, 1, 0), spacing=3, within="annotated_slices")
+    assert (row["q"], row["hd_mm"]) == (approx(0.5), approx(3))
+
+
+def test_annotated_slices_refuse_smoothing():
+    with pytest.raises(sq.InputError, match="blank slices"):
+        sq.compare(column(8, [4, 6]), column(8), within="annotated_slices", surface="slicer")
+
+
+def test_rings_can_be_the_region_of_a_picture():
+    first, second = np.zeros((2, 30, 30), int)
+    first[5:25, 5:25], second[5:25, 10:25] = 1, 1
+    ring = [(-1, -1), (14.5, -1), (14.5, 40), (-1, 40)]
+    assert measured(first, second, within=[ring])["q"] == approx(0.5)
+
+
+def test_a_picture_with_no_contour_in_the_region_gets_a_note():
+    picture = np.pad(np.ones((9, 9), int), 4)
+    notes = sq.compare(picture, np.roll(picture, 2, 1), within=picture).notes
+    assert any("no contour inside within" in note for note in notes)

@@ -48,7 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
         for table, path in outputs.items():
             result.save(path, table)
     terminal.print_table(result.rows)
-    if "errors" in outputs:
+    if "errors" in outputs and not all(row["skin"] for row in result.errors):
         print(f"\nThe largest error regions of {sum(not r['skin'] for r in result.errors)}:")
         largest = [row for row in result.errors[:_SHOWN_ERRORS] if not row["skin"]]
         terminal.print_table(Table(result.errors.columns, largest))

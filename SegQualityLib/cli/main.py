@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import gc
 import os
+import re
 import sys
 from collections.abc import Sequence
 
@@ -33,6 +34,7 @@ def main(words: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, command in COMMANDS.items():
         subparser = commands.add_parser(name, help=command.SUMMARY, description=command.SUMMARY)
+        subparser._negative_number_matcher = re.compile(r"-\.?\d")  # So -1e3 is no flag.
         subparser.set_defaults(run=command.run)
         command.add_arguments(subparser)
     arguments = parser.parse_args(words)

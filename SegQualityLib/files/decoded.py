@@ -8,6 +8,9 @@ import numpy as np
 
 LPS_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
 
+PURE_BLUE = 1 << 24
+"""Added to 0x0000BB, to tell it from a grey value."""
+
 Color = tuple[float, float, float]
 
 
@@ -59,7 +62,7 @@ class Decoded:
     grid: tuple[tuple[int, ...], np.ndarray] | None = None
     """The shape and affine of the whole field of view."""
     colored: bool = False
-    """Whether the plain labels are colours, as 0xRRGGBB."""
+    """Whether plain labels above 255 are colours, as 0xRRGGBB."""
     is_volume: bool = False
     """Whether it is known to be part of a volume, even if it was cropped to one slice."""
     takes_spacing: bool = False

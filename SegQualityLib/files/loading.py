@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,8 +21,14 @@ from ..shapes.surface import Surface
 from ..workers import Workers
 from .limits import check_triangles
 from .paths import load_path
-from .segments import assemble, from_array, naming
+from .reading import OWN_GEOMETRY
+from .segments import about, assemble, from_array, naming
 from .voxels import decode_bare_array, picture_affine
+
+_CROSSING = (
+    "Some rings cross, and what an even number of them surround counts as a hole. If they are "
+    "meant as one outline, join them first."
+)
 
 
 def load(source: Any, role: str, options: Options, workers: Workers | None = None) -> Segmentation:
@@ -38,6 +45,10 @@ def load(source: Any, role: str, options: Options, workers: Workers | None = Non
     else:
         with naming(role, type(source).__name__):
             loaded = _from_object(source, role, options)
+    if options.spacing and not isinstance(source, str | os.PathLike | np.ndarray | list | tuple):
+        loaded = replace(
+            loaded, notes=(*loaded.notes, about(role, loaded.source.name, OWN_GEOMETRY))
+        )
     if table := getattr(options.label_names, "path", None):
         files = (*loaded.source.files, table)
         return replace(loaded, source=replace(loaded.source, files=files))
@@ -88,4 +99,14 @@ def _from_rings(
             "in a list of its own, and give labels as a NumPy array."
         )
     shape = contours_of([ring @ affine[:3, :2].T for ring in rings], 1.0)
-    return Segmentation(source, (Segment("rings", shape),), Grid((0, 0, 1), affine), planar=True)
+    notes = (_CROSSING,) if shape and _cross(shape.planes[0].rings) else ()
+    return Segmentation(source, (Segment("rings", shape),), Grid((0, 0, 1), affine), True, notes)
+
+
+def _cross(points: Sequence[np.ndarray]) -> bool:
+    from ..kernels.planar.areas import ODD
+    from ..shapes.rings import Rings
+
+    rings = Rings.of([ring @ (1, 1j) for ring in points]).nested()
+    noise = 1e-12 * np.abs(rings.points).max()
+    return not np.isclose(rings.untangled(noise, ODD).areas().sum(), rings.areas().sum(), 1e-6, 0)

@@ -12,6 +12,7 @@ from .decoded import Decoded, Voxels
 from .suffixes import FORMATS
 from .voxels import cropped
 
+OWN_GEOMETRY = "It has its own geometry, so spacing was not applied."
 _PACKAGES = {"PIL": "pillow"}
 
 
@@ -33,7 +34,7 @@ class Reading:
             decoder = import_module(f".formats.{FORMATS[self.suffix]}", __package__)
             self.decoded = _cropped(decoder.decode(self))
             if self.spacing and not self.decoded.takes_spacing:
-                self.decoded.notes.append("It has its own geometry, so spacing was not applied.")
+                self.decoded.notes.append(OWN_GEOMETRY)
             if any(_stamp(path) != stamp for path, stamp in self._stamps.items()):
                 raise InputError("It changed while it was read. Wait until it has been written.")
         except InputError:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,7 +17,7 @@ from ..shapes.mask import Mask, mask_of
 from ..shapes.segmentation import Segment, Segmentation, Source
 from ..shapes.shape import Shape
 from ..shapes.surface import Surface
-from .decoded import Color, Decoded, Layer, Mesh, Rings, Voxels
+from .decoded import PURE_BLUE, Color, Decoded, Layer, Mesh, Rings, Voxels
 from .limits import MAX_LABELS, check_labels
 from .voxels import GREY_LEVELS, check_not_grey, decode_array
 
@@ -111,14 +110,14 @@ def _plain_segments(layer: Layer, colored: bool) -> list[Segment]:
     masks = _masks(layer)
     if len(masks) >= GREY_LEVELS:
         check_not_grey(layer.labels)
-    segments = [Segment(str(value), mask, value) for value, mask in masks.items()]
-    if colored:
-        return [
-            replace(
-                s, name=f"#{v:06x}", color=((v >> 16) / 255, (v >> 8 & 255) / 255, v % 256 / 255)
-            )
-            for v, s in zip(masks, segments, strict=True)
-        ]
+    segments = []
+    for value, mask in masks.items():
+        if colored and value > 255:
+            red, green, blue = rgb = (value % PURE_BLUE).to_bytes(3, "big")
+            color = red / 255, green / 255, blue / 255
+            segments.append(Segment(f"#{rgb.hex()}", mask, value, color=color))
+        else:
+            segments.append(Segment(str(value), mask, value))
     return segments
 
 

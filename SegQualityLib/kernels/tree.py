@@ -45,7 +45,7 @@ def morton_keys(
         cell_steps *= steps / 2 ** np.ceil(np.log2((cell_steps * shape).max() * 1.01))
         to_steps[:3] = np.linalg.inv(affine)[:3] * cell_steps[:, None]
     keys = np.empty(len(triangles), np.int64)
-    _morton_keys(vertices, triangles, to_steps, index_bits, keys)
+    _morton_keys(vertices, triangles, to_steps, steps - 1.0, index_bits, keys)
     keys.sort()
     return keys, index_bits
 
@@ -64,12 +64,15 @@ def _morton_keys(
     vertices: np.ndarray,
     triangles: np.ndarray,
     to_steps: np.ndarray,
+    last: float,
     index_bits: int,
     keys: np.ndarray,
 ) -> None:
     for index in range(len(triangles)):
         a, b, c = corners(vertices, triangles, index)
-        x, y, z = mapped(to_steps, centroid(a, b, c))
+        # A key that overflowed would unbalance the tree beyond what a walk's stack can hold.
+        place = mapped(to_steps, centroid(a, b, c))
+        x, y, z = least(greatest(place, (0.0, 0.0, 0.0)), (last, last, last))
         code = _every_third_bit(int(x)) | _every_third_bit(int(y)) << 1
         keys[index] = (code | _every_third_bit(int(z)) << 2) << index_bits | index
 

@@ -29,6 +29,10 @@ class Options(SliceOptions, PairingOptions, InputOptions, MeasuringOptions):
             except ValueError as error:
                 raise InputError(f"Option {field.name} cannot be {value!r}: {error}.") from None
             object.__setattr__(self, field.name, value)
+        if self.convention != "surface" and self.surface != "voxels":
+            raise InputError(
+                f"The convention {self.convention} is defined on voxels. Leave out surface."
+            )
 
     @classmethod
     def from_keywords(cls, keywords: dict[str, Any]) -> Options:

@@ -19,12 +19,14 @@ ANNOTATED_SLICES = "annotated_slices"
 
 def _within(value: Any) -> Any:
     """The keyword, a path, a box as six numbers, or a mask in any form that inputs take."""
-    if isinstance(value, list | tuple) and len(value) == 1:
+    if isinstance(value, list | tuple) and len(value) == 1 and isinstance(value[0], str):
         value = value[0]
     if isinstance(value, str | os.PathLike):
         return value if value == ANNOTATED_SLICES else Path(value)
     if not isinstance(value, list | tuple) and getattr(value, "shape", ()) not in ((6,), (2, 3)):
         return value
+    if any(len(listed(item)) > 1 and len(listed(listed(item)[0])) == 2 for item in value):
+        return value  # Rings.
     box = tuple(number()(item) for corner in value for item in listed(corner))
     if len(box) != 6 or any(low >= high for low, high in zip(box[:3], box[3:], strict=True)):
         raise ValueError("give a box as its least R, A and S, then its greatest")

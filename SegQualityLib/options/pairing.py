@@ -16,7 +16,9 @@ def _members(value: Any) -> tuple[str, ...]:
 
 
 def _segments(value: Any) -> tuple[str, ...]:
-    if not (names := tuple(map(str, listed(value)))):
+    words = map(str, listed(value))  # A name may hold a comma; a list of label values is no name.
+    parts = (word.split(",") if re.fullmatch(r"\d+(,\d+)+", word) else [word] for word in words)
+    if not (names := tuple(name for part in parts for name in part)):
         raise ValueError("name at least one")
     return names
 

@@ -10,6 +10,7 @@ from ..exceptions import InputError
 from ..kernels.labels import survey_labels
 from .grid import Grid, in_ras_order, shifted
 from .mask import Mask
+from .shape import as_array
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +25,8 @@ class Labelmap:
     affine: np.ndarray
 
     def __post_init__(self) -> None:
-        array, affine = np.asarray(self.array), np.array(self.affine, dtype=float)
+        array = as_array(self.array, "A label map's array")
+        affine = as_array(self.affine, "A label map's affine", float).copy()
         if array.ndim != 3:
             raise InputError(f"A label map needs a 3D array, not one of shape {array.shape}.")
         if affine.shape != (4, 4) or not np.isfinite(affine).all():

@@ -74,6 +74,8 @@ def pieces_of(
 
     Pieces that lie outside the region have no volume.
     """
+    if whole is None:
+        return _ShapePieces((), region, workers)
     if isinstance(whole, Mask):
         voxels = _runs_inside(whole, region)
         if not given:
@@ -90,7 +92,7 @@ def pieces_of(
         flat = pieces_of(whole.mask, (), connectivity, None, workers)
         masks = [flat.shape(index) for index in range(len(flat.volumes_mm3))]
         given = [WarpedMask(mask, whole.warp) for mask in masks if isinstance(mask, Mask)]
-    solid = whole.solid() if whole and not given else None
+    solid = None if given else whole.solid()
     return _ShapePieces(_shells(solid, workers) if solid else given, region, workers)
 
 

@@ -20,6 +20,7 @@ from .surface import Surface
 _FEWEST_PIECES, _MOST_PIECES = 16, 1024
 """Across a surface that is cut: its pieces are as small as the region's detail, within these."""
 _BISECTIONS = 24
+_NUDGE_VOXELS = 1.0e-4, 1.3e-4, 1.7e-4
 _SKIN_STEPS = 1e-3 * np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]])
 """A face from which one of these steps, in mm, leaves the region is the cut's own."""
 
@@ -40,11 +41,13 @@ class Region(ABC):
     def on_grid(self, grid: Grid) -> np.ndarray:
         """Which voxels' centres lie inside, indexed [i, j, k]."""
         inside = np.empty(grid.shape, bool, order="F")
+        # Rounding must not decide centres that lie on the boundary.
+        affine = shifted(grid.affine, np.array(_NUDGE_VOXELS))
         step = max(1, 2**21 // (grid.shape[0] * grid.shape[1]))
         for k in range(0, grid.shape[2], step):
             slab = inside[:, :, k : k + step]
             indices = np.indices(slab.shape).reshape(3, -1).T + np.array([0, 0, k])
-            slab[...] = self.contains(transformed(indices, grid.affine)).reshape(slab.shape)
+            slab[...] = self.contains(transformed(indices, affine)).reshape(slab.shape)
         return inside
 
     def clipped(self, surface: Surface) -> Surface:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..exceptions import InputError
 from ..workers import Workers
 
 if TYPE_CHECKING:
@@ -37,6 +38,13 @@ class Shape(ABC):
         """Which of the (n, 3) points lie inside `surface()`; None where there is no inside."""
         solid = self.surface().solid()
         return None if solid is None else solid.contains(points_ras, workers)
+
+
+def as_array(values: Any, what: str, dtype: type | None = None) -> np.ndarray:
+    try:
+        return np.asarray(values, dtype)
+    except (TypeError, ValueError):
+        raise InputError(f"{what} must be numbers, in rows of equal length.") from None
 
 
 def transformed(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..exceptions import InputError
 from ..kernels import meshes
-from .shape import Shape, transformed
+from .shape import Shape, as_array, transformed
 from .solid import Solid, enclosed_by
 
 MAX_COORDINATE_MM = 1e12
@@ -81,7 +81,7 @@ class Surface(Shape):
 
 
 def _rows(values: Any, name: str) -> np.ndarray:
-    array = np.asarray(values)
+    array = as_array(values, f"A surface's {name}")
     if not array.size:
         return array.reshape(0, 3)
     if array.ndim != 2 or array.shape[1] != 3 or array.dtype.kind not in "iuf":

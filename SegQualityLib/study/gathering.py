@@ -44,6 +44,7 @@ class Gathered:
             self.scores.add(index, records)
             for method, record in zip(cohort.methods, records, strict=True):
                 self._add(case, method, record)
+        self.scores.pool_binary_masks()
 
     def _add(self, case: Case, method: str, record: Record) -> None:
         heading = {"case": case.name, "method": method}

@@ -78,6 +78,8 @@ def _compare(
     compare = compare_segmentations
     if plan.slices:
         from ..slicing import compare_segmentation_slices as compare  # type: ignore[assignment]
+    if plan.options.match == "auto" and _are_two_classes(reference, candidate):
+        plan = replace(plan, options=replace(plan.options, match="value"))
     try:
         return compare(reference, candidate, plan.options, workers)
     except InputError:
@@ -88,6 +90,14 @@ def _compare(
     notes = (*reference.notes, f"Neither input has {', '.join(lacking)}, which an option names.")
     reference = replace(reference, segments=segments, notes=notes)
     return compare(reference, candidate, plan.options, workers)
+
+
+def _are_two_classes(*inputs: Segmentation) -> bool:
+    """Whether each has one plain label, and they differ. In a cohort that is a wrong class."""
+    if any(len(each.segments) != 1 or each.segments[0].named for each in inputs):
+        return False
+    values = {each.segments[0].value for each in inputs}
+    return None not in values and len(values) == 2 and values != {1, 255}
 
 
 def _lacking(reference: Segmentation, candidate: Segmentation, options: Options) -> list[str]:

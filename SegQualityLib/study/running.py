@@ -103,6 +103,8 @@ def _plan(keywords: dict[str, Any], slices: bool | None, errors: bool) -> Plan:
             raise InputError(f"Option {name} names {path}, which does not exist. Check the path.")
     if slices is None:
         slices = _asks_for_slices(keywords, options)
+    if slices and options.convention != "surface":
+        raise InputError("Conventions are for 3D. Leave out convention, or the 2D options.")
     if slices and errors:
         raise InputError("Error regions are measured in 3D. Leave out errors, or the 2D options.")
     return Plan(replace(options, **files), bool(slices), bool(errors))  # type: ignore[arg-type]

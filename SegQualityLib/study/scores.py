@@ -82,6 +82,23 @@ class Scores:
                 name = NAMELESS if row["segment"] in record.nameless else row["segment"]
                 self._enter(name, (method, case), row, measures)
 
+    def pool_binary_masks(self) -> None:
+        """Where references are 0/1 and candidates 0/255, or the reverse, both are one segment.
+
+        Only the whole cohort can show that: beside an empty reference, a 255 pairs with nothing.
+        """
+        if self._segments.keys() != {"1", "255"}:
+            return
+        stray, kept = sorted(self._segments.values(), key=lambda s: s.in_reference.any())
+        found = stray.status != ABSENT
+        if stray.in_reference.any() or (kept.status[found] != ABSENT).any():
+            return
+        kept.status[found] = stray.status[found]
+        kept.row_names |= dict.fromkeys(np.argwhere(found).tolist(), stray.name)
+        for measure in self.measures.values():
+            kept.of(measure)[found] = stray.of(measure)[found]
+        del self._segments[name_key(stray.name)]
+
     def _enter(self, name: str, at: tuple[int, int], row: Row, measures: list[Column]) -> None:
         key = name_key(name)
         if key not in self._segments:

@@ -37,7 +37,7 @@ def test_the_demo_keeps_files_that_are_there(inputs, capsys):
 
 def test_flags_give_what_keywords_give(inputs, tmp_path):
     flags = "--percentiles 90 99 --tolerances liver=2 --segments liver aorta --convention medpy"
-    box = ["--within", "-99", "-99", "-70", "99", "99", "60"]
+    box = ["--within", "-99", "-9.9e1", "-70", "99", "99", "60"]
     assert main(["compare", *inputs, *flags.split(), *box, "-o", str(tmp_path / "x.json")]) == 0
     expected = sq.compare(
         *inputs,

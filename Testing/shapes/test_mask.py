@@ -63,6 +63,8 @@ def test_any_integers_are_labels():
         (lambda: sq.Surface(np.eye(3), [[0, 1, -1]]), "outside 0 to 2"),
         (lambda: sq.Surface(np.eye(3), [[0.0, 1, 2]]), "integers"),
         (lambda: sq.Surface(np.full((3, 3), np.nan), [[0, 1, 2]]), "not finite"),
+        (lambda: sq.Surface([[0, 0, 0], [1]], [[0, 1, 2]]), "equal length"),
+        (lambda: sq.Labelmap(np.ones((2, 2, 2)), "x"), "numbers"),
         (lambda: sq.Surface(np.eye(4), [[0, 1, 2]]), r"shape \(n, 3\)"),
     ],
 )

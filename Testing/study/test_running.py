@@ -315,3 +315,30 @@ def test_2d_images_are_studied_as_slices(tmp_path):
 def test_a_mistaken_argument_is_explained(tmp_path, keywords, complaint):
     with pytest.raises(sq.InputError, match=complaint):
         run_study(*write_cohort(tmp_path, 1), **keywords)
+
+
+def test_the_right_voxels_in_the_wrong_class_are_a_miss(tmp_path):
+    for folder, label in ("truth", 1), ("wrong", 2), ("white", 255):
+        (tmp_path / folder).mkdir()
+        sitk.WriteImage(sitk.Image([3, 3, 3], sitk.sitkUInt8) + label, tmp_path / folder / "a.nrrd")
+    study = sq.run_study(
+        tmp_path / "truth", [tmp_path / "wrong", tmp_path / "white"], tmp_path / "o"
+    )
+    statuses = sorted((row["method"], row["status"]) for row in study.rows)
+    assert statuses == [("white", "ok"), ("wrong", "missed"), ("wrong", "spurious")]
+
+
+def test_options_that_clash_stop_a_study_before_it_starts(tmp_path):
+    with pytest.raises(sq.InputError, match="Conventions are for 3D"):
+        sq.run_study(tmp_path, [tmp_path], tmp_path / "o", slices=True, convention="medpy")
+
+
+def test_a_255_beside_an_empty_reference_counts_against_segment_1(tmp_path):
+    for folder, labels in ("truth", (1, 0)), ("white", (255, 255)):
+        (tmp_path / folder).mkdir()
+        for case, label in enumerate(labels):
+            image = sitk.Image([3, 3, 3], sitk.sitkUInt8) + label
+            sitk.WriteImage(image, tmp_path / folder / f"{case}.nrrd")
+    study = sq.run_study(tmp_path / "truth", [tmp_path / "white"], tmp_path / "o")
+    (row,) = (row for row in study.summary if row["measure"] == "dice")
+    assert (row["segment"], row["spurious"], row["mean"]) == ("1", 1, 0.5)

@@ -36,6 +36,12 @@ def decode_seg(dataset: Any, threshold: float | None) -> Decoded:
         for owner in set(owners.tolist())
     }
     decoded = Decoded(grid=(shape, affine))
+    steps = np.diff(np.unique(slices))
+    if len(steps) and steps.min() > 1 and not _measures(dataset).get("SpacingBetweenSlices"):
+        decoded.notes.append(
+            "It states no slice distance, and no two frames are one SliceThickness apart. The "
+            "slices between were taken to be empty; check that against the scan."
+        )
     for item in dataset.SegmentSequence:
         number = int(item.SegmentNumber)
         code = coded(item, "SegmentedPropertyTypeCodeSequence", "AnatomicRegionSequence")
@@ -67,6 +73,10 @@ def _group(dataset: Any, frame: int, sequence: str) -> Any:
     return own or _first(_first(dataset, "SharedFunctionalGroupsSequence"), sequence)
 
 
+def _measures(dataset: Any) -> Any:
+    return _group(dataset, 0, "PixelMeasuresSequence")
+
+
 def _segment_number(dataset: Any, frame: int) -> int:
     return int(_group(dataset, frame, "SegmentIdentificationSequence").ReferencedSegmentNumber)
 
@@ -86,7 +96,7 @@ def _lattice(dataset: Any, count: int) -> tuple[np.ndarray, np.ndarray]:
     normal = np.cross(along_row, along_column)
     heights = positions @ normal
     first, span = positions[heights.argmin()], np.ptp(heights)
-    distance = _slice_distance(heights, _group(dataset, 0, "PixelMeasuresSequence"))
+    distance = _slice_distance(heights, _measures(dataset))
     steps = round(span / distance)
     step = (positions[heights.argmax()] - first) / steps if steps else normal * distance
     lps = np.eye(4)  # The step follows the positions, so a tilted gantry gives a sheared grid.
@@ -109,9 +119,7 @@ def _slice_distance(heights: np.ndarray, measures: Any) -> float:
     """The stated distance where the frames bear it out, and otherwise their own."""
     gaps = np.diff(np.sort(heights))
     gaps = gaps[gaps > _SAME_PLANE_MM]
-    stated = abs(float(measures.get("SpacingBetweenSlices") or 0))
-    if not stated and len(gaps) < 2:
-        stated = float(measures.get("SliceThickness") or 0)
+    stated = abs(float(measures.get("SpacingBetweenSlices") or measures.get("SliceThickness") or 0))
     if not len(gaps):
         if not stated:
             raise InputError("It has one slice and no slice thickness. Export it again with that.")

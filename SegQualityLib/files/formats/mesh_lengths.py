@@ -17,7 +17,8 @@ _PLY_BYTES |= {"int8": 1, "int16": 2, "int32": 4, "float32": 4, "float64": 8}
 def stl_is_whole(path: Path, header: bytes) -> bool:
     """A text file has letters where a binary one has its count, and VTK checks its end."""
     count = int.from_bytes(header[80:84], "little")
-    return count >= _SMALLEST_TEXT or path.stat().st_size >= 84 + 50 * count
+    size = path.stat().st_size
+    return count >= _SMALLEST_TEXT or (size >= 84 + 50 * count if count else (size - 84) % 50 == 0)
 
 
 def ply_is_whole(path: Path, corners: int) -> bool:

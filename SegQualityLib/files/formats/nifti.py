@@ -36,6 +36,7 @@ _FIELDS: Any = {  # Type and offset, from nifti1.h.
 }
 _TYPES = {2: "u1", 4: "i2", 8: "i4", 16: "f4", 64: "f8"}
 _TYPES |= {256: "i1", 512: "u2", 768: "u4", 1024: "i8", 1280: "u8"}
+_COARSEST_ROUNDING = 0.24
 _MM_PER_UNIT = {1: 1000.0, 3: 0.001}
 
 
@@ -65,7 +66,13 @@ def decode(reading: Reading) -> Decoded:
 def _slabs(stream: Stream, header: Any, dtype: np.dtype, count: int) -> Iterator[np.ndarray]:
     slope, intercept = np.nan_to_num(header["scl"], posinf=0, neginf=0).tolist()
     for slab in stream.slabs(dtype, count, max(int(header["vox_offset"]), _HEADER_BYTES + 4)):
-        yield slab if not slope or (slope, intercept) == (1, 0) else slab * slope + intercept
+        if not slope or (slope, intercept) == (1, 0):
+            yield slab
+            continue
+        # Labels that were scaled into integers come back only to within half a step.
+        values = slab * slope + intercept
+        reach = min(0.51 * abs(slope), _COARSEST_ROUNDING) if dtype.kind != "f" else 0
+        yield np.where(np.abs(values - np.rint(values)) <= reach, np.rint(values), values)
 
 
 def _placement(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from PIL import Image, ImageSequence
 
-from ..decoded import Decoded
+from ..decoded import PURE_BLUE, Decoded
 from ..limits import check_voxels
 from ..reading import Reading
 from ..voxels import decode_bare_array
@@ -22,12 +22,10 @@ def decode(reading: Reading) -> Decoded:
         has_dpi = picture.info.get("dpi", (0,))[0] > 1
         pages = np.stack([_pixels(page) for page in ImageSequence.Iterator(picture)])
     colored = pages.ndim == 4 and bool((pages != pages[..., :1]).any())
-    if colored:
-        pages = (
-            pages[..., 0].astype(np.uint32) << 16
-            | pages[..., 1].astype(np.uint32) << 8
-            | pages[..., 2]
-        )
+    if colored:  # A grey keeps its value, so that its label does not depend on other pixels.
+        red, green, blue = np.moveaxis(pages.astype(np.uint32), -1, 0)
+        pages = np.where((red == green) & (red == blue), red, red << 16 | green << 8 | blue)
+        pages[(red == 0) & (green == 0) & (blue > 0)] += PURE_BLUE
     elif pages.ndim == 4:
         pages = pages[..., 0]
     array = pages[0] if len(pages) == 1 else pages
@@ -55,7 +53,7 @@ def _pixels(page: Image.Image) -> np.ndarray:
         if not colors[opaque].any():
             return rgba[..., 3]  # Black ink on a transparent sheet.
         colors = colors * opaque[..., None]
-    if page.mode == "P" and (colors != colors[..., :1]).any():
+    if page.mode == "P" and np.ptp(np.reshape(page.getpalette() or [], (-1, 3)), axis=1).any():
         # Indices are the labels, unless a program that shrinks files has reordered the palette.
         indices = np.asarray(page)
         black = ~colors.any(axis=-1)
