@@ -94,7 +94,7 @@ class Scores:
         if stray.in_reference.any() or (kept.status[found] != ABSENT).any():
             return
         kept.status[found] = stray.status[found]
-        kept.row_names |= dict.fromkeys(np.argwhere(found).tolist(), stray.name)
+        kept.row_names |= dict.fromkeys(map(tuple, np.argwhere(found).tolist()), stray.name)
         for measure in self.measures.values():
             kept.of(measure)[found] = stray.of(measure)[found]
         del self._segments[name_key(stray.name)]
