@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -74,7 +75,10 @@ def _list_example() -> None:
 def _restore_precision(mrml_scene: Any, event: str) -> None:
     """Also for a scene that is opened without ever visiting the panel."""
     if mrml_scene.GetFirstNodeByClass("vtkMRMLTableNode"):
-        scene.restore_results(mrml_scene)
+        try:
+            scene.restore_results(mrml_scene)
+        except SegQualityLib.InputError as error:
+            logging.warning("%s", error)
 
 
 class SegQualityWidget(ScriptedLoadableModuleWidget):

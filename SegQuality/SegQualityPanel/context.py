@@ -58,7 +58,12 @@ class Context:
         if table is None:
             self._results.pop(kind, None)
         elif not (kind in self._results and self._results[kind].is_held_by(table)):
-            self._results[kind] = ResultNodes.reopen(table)
+            self._results.pop(kind, None)
+            try:
+                self._results[kind] = ResultNodes.reopen(table)
+            except InputError as error:
+                self.runner.report(error)
+                self.settings.set_node(f"result_{kind}", None)
         return self._results.get(kind)
 
     def keep(self, nodes: ResultNodes) -> None:

@@ -8,8 +8,6 @@ import qt
 import slicer
 import vtk
 
-from SegQualityLib import InputError
-
 from .context import Context, Part
 from .first_use import FirstUse
 from .inputs import Inputs
@@ -83,10 +81,7 @@ class Panel(slicer.util.VTKObservationMixin):
             self.addObserver(node, vtk.vtkCommand.ModifiedEvent, self._sync)
         self.context.syncing = True
         for part in self._parts:
-            try:
-                part.sync()
-            except InputError as error:
-                self.runner.report(error)
+            part.sync()
         self.context.syncing = False
 
     def _pause(self, *event: Any) -> None:

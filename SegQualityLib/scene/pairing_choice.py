@@ -72,6 +72,8 @@ def pairing_table(
         except InputError as error:
             return [], str(error)
 
+    if options.instances:
+        return PairingTable([], {}, {}, {}, "all labels are instances of one segment")
     measured, problem = attempt(options)
     every = attempt(replace(options, segments=None))[0] if options.segments else []
     one_node = getattr(reference.source, "node_id", 0) == getattr(candidate.source, "node_id", 1)

@@ -272,6 +272,12 @@ def models_are_compared_and_can_be_hidden():
     assert not any(node.GetDisplayVisibility() for node in panel().context.inputs)
 
 
+def a_result_of_a_newer_version_is_explained():
+    panel().context.result("3d").table.SetAttribute("SegQuality.Result", '{"format_version": 2}')
+    settle()
+    assert "newer SegQuality" in panel().ui.messageLabel.text and not table().widget.visible
+
+
 def the_self_test_passes():
     slicer.selfTests["SegQuality"](msec=1)
 
@@ -299,6 +305,7 @@ user.run(
     a_result_can_be_deleted,
     the_scene_can_be_closed_in_mid_run,
     models_are_compared_and_can_be_hidden,
+    a_result_of_a_newer_version_is_explained,
     the_self_test_passes,
     slicer_can_quit_in_mid_run,
 )

@@ -21,8 +21,8 @@ def shoot(name):
 
 def tidy_the_window():
     ui, window = user.open_module(), slicer.util.mainWindow()
-    window.resize(1560, 860)
-    window.resizeDocks([slicer.util.findChild(window, "PanelDockWidget")], [640], 1)
+    window.resize(1600, 860)
+    window.resizeDocks([slicer.util.findChild(window, "PanelDockWidget")], [680], 1)
     slicer.util.setDataProbeVisible(False)
     slicer.util.setStatusBarVisible(False)
     slicer.util.setApplicationLogoVisible(False)
