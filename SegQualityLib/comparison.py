@@ -127,7 +127,8 @@ def _tolerances_by_pair(pairs: list[Pair], options: Options) -> tuple[Options, l
     if not isinstance(options.tolerances, dict):
         return options, []
     segments = [segment for pair in pairs if (segment := pair.reference or pair.candidate)]
-    named, notes = {}, []
+    named: dict[str, float] = {}
+    notes = []
     for word, tolerance in options.tolerances.items():
         found = find(word, segments)
         named |= {segment.name: tolerance for segment in found}

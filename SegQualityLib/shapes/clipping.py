@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -26,11 +28,15 @@ def cut(
     """Triangles with corners on both sides, each as three; and which of those lie inside."""
     tip = inside.sum(axis=1) == 1
     a, b, c = turned(pieces, (inside == tip[:, None]).argmax(axis=1))  # a is alone on its side.
-    p, q = (
-        crossings(np.where(tip[:, None], a, end), np.where(tip[:, None], end, a)) for end in (b, c)
-    )
+    ends, inner = np.array([b, c]), tip[:, None]
+    p, q = map(crossings, np.where(inner, a, ends), np.where(inner, ends, a))
     parts = [np.stack(corners, axis=1) for corners in ((a, p, q), (p, b, c), (p, c, q))]
     return np.concatenate(parts), np.concatenate([tip, ~tip, ~tip])
+
+
+def _at_height(axis: int, height: Any, inner: np.ndarray, outer: np.ndarray) -> np.ndarray:
+    share = (height - inner[:, axis]) / (outer[:, axis] - inner[:, axis])
+    return inner + share[:, None] * (outer - inner)
 
 
 def pressed_into(solid: Solid, box: np.ndarray) -> Solid:
@@ -40,16 +46,11 @@ def pressed_into(solid: Solid, box: np.ndarray) -> Solid:
         limit, outwards = box[side, axis], 2 * side - 1
         if (solid.bounds[side, axis] - limit) * outwards <= 0:
             continue
-
-        def crossings(
-            inner: np.ndarray, outer: np.ndarray, axis: int = axis, limit: float = limit
-        ) -> np.ndarray:
-            share = (limit - inner[:, axis]) / (outer[:, axis] - inner[:, axis])
-            return inner + share[:, None] * (outer - inner)
-
         inside = ((vertices[:, axis] - limit) * outwards < 0)[triangles]
         mixed = inside.any(axis=1) != inside.all(axis=1)
-        added = cut(vertices[triangles[mixed]], inside[mixed], crossings)[0].reshape(-1, 3)
+        added = cut(vertices[triangles[mixed]], inside[mixed], partial(_at_height, axis, limit))[
+            0
+        ].reshape(-1, 3)
         fresh = np.arange(len(vertices), len(vertices) + len(added), dtype=np.int32).reshape(-1, 3)
         vertices, triangles = np.vstack([vertices, added]), np.vstack([triangles[~mixed], fresh])
         vertices[:, axis] = (np.maximum, np.minimum)[side](vertices[:, axis], limit)

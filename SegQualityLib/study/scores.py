@@ -94,7 +94,8 @@ class Scores:
         if stray.in_reference.any() or (kept.status[found] != ABSENT).any():
             return
         kept.status[found] = stray.status[found]
-        kept.row_names |= dict.fromkeys(map(tuple, np.argwhere(found).tolist()), stray.name)
+        for method, case in np.argwhere(found).tolist():
+            kept.row_names[method, case] = stray.name
         for measure in self.measures.values():
             kept.of(measure)[found] = stray.of(measure)[found]
         del self._segments[name_key(stray.name)]
