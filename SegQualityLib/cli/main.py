@@ -8,6 +8,7 @@ import os
 import re
 import sys
 from collections.abc import Sequence
+from typing import Any
 
 from ..exceptions import Cancelled, InputError
 from ..version import VERSION
@@ -15,6 +16,14 @@ from . import batch, compare, demo, rank, slices
 
 COMMANDS = {"compare": compare, "slices": slices, "rank": rank, "batch": batch, "demo": demo}
 BAD_INPUT, INTERRUPTED = 2, 130
+
+
+class _BriefUsage(argparse.HelpFormatter):
+    """Leaves the many options out of the usage line, where they would bury a message."""
+
+    def add_usage(self, usage: Any, actions: Any, groups: Any, prefix: Any = None) -> None:
+        files = [(a.metavar or a.dest).upper() for a in actions if not a.option_strings]
+        super().add_usage(" ".join(["%(prog)s", *files, "[options]"]), actions, groups, prefix)
 
 
 def program() -> int:
@@ -34,6 +43,7 @@ def main(words: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, command in COMMANDS.items():
         subparser = commands.add_parser(name, help=command.SUMMARY, description=command.SUMMARY)
+        subparser.formatter_class = _BriefUsage
         subparser._negative_number_matcher = re.compile(r"-\.?\d")  # So -1e3 is no flag.
         subparser.set_defaults(run=command.run)
         command.add_arguments(subparser)
