@@ -1,6 +1,7 @@
 """Small inputs in every format, each written by another library than the one that reads it."""
 
 import numpy as np
+import pytest
 import SimpleITK as sitk
 
 from SegQualityLib.files import load
@@ -107,6 +108,7 @@ def dataset(**values):
 
 def write_rtstruct(path, structures):
     """`structures` maps each name to (n, 3) rings in LPS."""
+    pytest.importorskip("pydicom", "3", reason="Writing the test file needs pydicom 3.")
     from pydicom.uid import RTStructureSetStorage, generate_uid
 
     def contour(ring):
@@ -134,6 +136,7 @@ def write_rtstruct(path, structures):
 
 def write_seg(path, pixels, kind="BINARY", affine=AFFINE):
     """A DICOM SEG by highdicom, from pixels indexed [i, j, k] or [i, j, k, segment]."""
+    pytest.importorskip("pydicom", "3", reason="Writing the test file needs pydicom 3.")
     import highdicom as hd
     from pydicom.sr.codedict import codes
     from pydicom.uid import CTImageStorage, ExplicitVRLittleEndian

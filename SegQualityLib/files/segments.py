@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -61,13 +61,6 @@ def from_array(
         labelmap = Labelmap(array, affine)
         decoded = decode_array(labelmap.array, labelmap.affine, options.threshold)
         return assemble(decoded, source, role)
-
-
-def contours_from(polydata: Any, gap_mm: float | None = None) -> Contours | None:
-    """The shape of Slicer's planar contours, a vtkPolyData of lines in RAS."""
-    from .formats.meshes import rings_of
-
-    return contours_of(rings_of(polydata, "ras").rings, gap_mm)
 
 
 def assemble(decoded: Decoded, source: Source, role: str, mesh_name: str = "mesh") -> Segmentation:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from pydicom.pixels import iter_pixels
+import pydicom
 
 from ...exceptions import InputError
 from ..decoded import LPS_TO_RAS, Color, Decoded, Entry, Layer, Voxels
@@ -131,10 +131,12 @@ def _slice_distance(heights: np.ndarray, measures: Any) -> float:
 
 
 def _frames(dataset: Any, frames: np.ndarray) -> Iterator[np.ndarray]:
-    if dataset.BitsAllocated == 1 and dataset.Rows * dataset.Columns % 8:
-        # Such frames start in the middle of a byte, which pydicom handles only for all at once.
+    # Slicer 5.10's pydicom decodes only all frames at once; later ones do so for frames that start
+    # in the middle of a byte.
+    unaligned = dataset.BitsAllocated == 1 and dataset.Rows * dataset.Columns % 8
+    if unaligned or not hasattr(pydicom, "pixels"):
         return iter(dataset.pixel_array.reshape(-1, dataset.Rows, dataset.Columns)[frames])
-    return iter_pixels(dataset, indices=frames.tolist())
+    return pydicom.pixels.iter_pixels(dataset, indices=frames.tolist())
 
 
 def _layer(

@@ -18,7 +18,9 @@ def stl_is_whole(path: Path, header: bytes) -> bool:
     """A text file has letters where a binary one has its count, and VTK checks its end."""
     count = int.from_bytes(header[80:84], "little")
     size = path.stat().st_size
-    return count >= _SMALLEST_TEXT or (size >= 84 + 50 * count if count else (size - 84) % 50 == 0)
+    if count >= _SMALLEST_TEXT:
+        return b"solid" in header[:80].lower()
+    return size >= 84 + 50 * count if count else (size - 84) % 50 == 0
 
 
 def ply_is_whole(path: Path, corners: int) -> bool:

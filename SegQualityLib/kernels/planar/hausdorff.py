@@ -149,11 +149,6 @@ def ring_gap(a: Tree, b: Tree, motion: Motion, guess: float, edge: int, search: 
         floor = max(floor / 4.0, search.zero)
 
 
-@inline
-def size_of(tree: Tree) -> float:
-    return length(tree.boxes[0, 1] - tree.boxes[0, 0])
-
-
 @kernel
 def ring_hausdorff(a: Tree, b: Tree, guess: float, limit: float, zero: float) -> Gap:
     """The Hausdorff distance between two sets of rings, wherever on an edge it lies."""
