@@ -42,7 +42,7 @@ class RowsModel(qt.QAbstractTableModel):
             return None
         column = self.shown[section]
         if role == qt.Qt.DisplayRole:
-            return presenting.heading(column, "\n")
+            return presenting.narrow_heading(column)
         return tooltip(f"{column.name}: {column.meaning}") if role == qt.Qt.ToolTipRole else None
 
     def data(self, index: Any, role: int) -> Any:

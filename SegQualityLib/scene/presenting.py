@@ -87,8 +87,15 @@ def segment_key(row: Row) -> str:
     return json.dumps([row["segment"], row["candidate_segment"]])
 
 
-def heading(column: Column, gap: str = " ") -> str:
-    return f"{column.title}{gap}({column.unit})" if column.unit else column.title
+def heading(column: Column) -> str:
+    return f"{column.title} ({column.unit})" if column.unit else column.title
+
+
+def narrow_heading(column: Column) -> str:
+    """On two lines, broken where that leaves the column narrowest."""
+    words = heading(column).split()
+    splits = [(" ".join(words[:n]), " ".join(words[n:])) for n in range(1, len(words) + 1)]
+    return "\n".join(min(splits, key=lambda lines: max(map(len, lines)))).strip()
 
 
 def as_text(rows: Table, order: Sequence[int]) -> str:

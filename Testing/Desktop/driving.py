@@ -139,7 +139,7 @@ def shown_models():
 
 def logged_errors():
     log = Path(slicer.app.errorLogModel().filePath).read_text(errors="replace")
-    errors = re.findall(r"^\[(?:ERROR|CRITICAL|FATAL)\].*", log, re.MULTILINE)
+    errors = re.findall(r"^\[(?:ERROR|CRITICAL|FATAL)\].*\) - +\S.*", log, re.MULTILINE)
     return [error for error in errors if SLICERS_OWN not in error]
 
 

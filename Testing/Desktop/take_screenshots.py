@@ -22,7 +22,7 @@ def shoot(name):
 def tidy_the_window():
     ui, window = user.open_module(), slicer.util.mainWindow()
     window.resize(1600, 860)
-    window.resizeDocks([slicer.util.findChild(window, "PanelDockWidget")], [680], 1)
+    window.resizeDocks([slicer.util.findChild(window, "PanelDockWidget")], [640], 1)
     slicer.util.setDataProbeVisible(False)
     slicer.util.setStatusBarVisible(False)
     slicer.util.setApplicationLogoVisible(False)

@@ -48,5 +48,10 @@ def test_copied_rows_keep_every_digit_and_no_formula():
     assert (float(first["q"]), second["segment"]) == (2 / 3, "'=cmd")
 
 
+def test_long_headings_break_near_their_middle():
+    columns = [Column("", "Q", ""), Column("", "HD", "", "mm"), Column("", "Surface Dice 1 mm", "")]
+    assert [*map(presenting.narrow_heading, columns)] == ["Q", "HD\n(mm)", "Surface\nDice 1 mm"]
+
+
 def test_a_legend_ends_on_a_round_number_beyond_the_data():
     assert [round_limit(mm) for mm in (0, 0.0034, 3, 3.01, 9.9, 24.45)] == [1, 0.004, 3, 4, 10, 30]
