@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .compiling import as_int, inline, kernel
+from .lanes import item
 from .vectors import Vector, cross, dot, mapped, minus, row, set_row
 
 WORD = 8
@@ -85,25 +86,61 @@ def triangulate(
     """Welded vertices, triangles, and the flat index of each triangle's cell."""
     flat = cases.reshape(-1)
     words = flat.view(np.int64)
-    mixed = np.flatnonzero((words != 0) & (words != -1))
-    count = _count_triangles(flat, mixed, table.counts)
+    mixed = np.empty(len(words), np.int64)
+    found, count = _count_triangles(flat, words, table.counts, mixed)
     # Only what is written takes memory, so the vertices get room for the worst case.
     vertices, triangles = np.empty((3 * count, 3)), np.empty((count, 3), np.int32)
     owners = np.empty(count, np.int64)
     known = np.zeros((2, cases.shape[1] + 1, cases.shape[2] + 1, 3), np.int32)
     used = _triangulate(
-        flat, mixed, *table, np.ascontiguousarray(affine), known, vertices, triangles, owners
+        flat,
+        mixed[:found],
+        *table,
+        np.ascontiguousarray(affine),
+        known,
+        vertices,
+        triangles,
+        owners,
     )
     return vertices[:used], triangles, owners
 
 
 @kernel
-def _count_triangles(cases: np.ndarray, words: np.ndarray, counts: np.ndarray) -> int:
-    total = 0
-    for word in words:
-        for cell in range(word * WORD, word * WORD + WORD):
-            total += counts[cases[np.uint64(cell)]]
-    return total
+def _count_triangles(
+    cases: np.ndarray, words: np.ndarray, counts: np.ndarray, mixed: np.ndarray
+) -> tuple[int, int]:
+    """List in `mixed` the words that the boundary may cross. Returns how many, and of triangles."""
+    found = total = 0
+    for word in range(len(words)):
+        if words[word] != 0 and words[word] != -1:
+            mixed[found] = word
+            found += 1
+            for cell in range(word * WORD, word * WORD + WORD):
+                total += counts[cases[np.uint64(cell)]]
+    return found, total
+
+
+@kernel
+def find_apart(
+    cases: np.ndarray,
+    twins: np.ndarray,
+    owners: np.ndarray,
+    order: np.ndarray,
+    weights: np.ndarray,
+    apart: np.ndarray,
+) -> tuple[int, float]:
+    """List the triangles, in `order`, whose cell's case differs from its twin's.
+
+    Returns how many they are, and the weight of the others.
+    """
+    count, coincident = 0, 0.0
+    for index in range(len(order)):
+        cell = np.uint64(owners[np.uint64(order[index])])
+        same = item(cases, cell) == item(twins, cell)
+        apart[np.uint64(count)] = index
+        count += 1 - same
+        coincident += weights[index] * same
+    return count, coincident
 
 
 @kernel

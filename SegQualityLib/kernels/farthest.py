@@ -30,6 +30,8 @@ from .vectors import (
 
 _BATCH = WIDTH // 2
 """Pieces are tested together: each at its centroid, and at the corner that sets its bound."""
+Samples = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+"""Of each sample: its triangle, the target's nearest triangle, its distance, and its reach."""
 _STACK = 4096
 _ROUNDING = 8 * float(np.finfo(np.float32).eps)
 
@@ -37,22 +39,18 @@ _ROUNDING = 8 * float(np.finfo(np.float32).eps)
 def farthest(
     target: BoxTree,
     source: BoxTree,
-    suspects: np.ndarray,
-    hints: np.ndarray,
+    samples: Samples,
     worst: np.ndarray,
     tolerance: float,
 ) -> np.ndarray:
-    """`worst`, a point and its distance, raised to the worst on the suspect triangles of `source`.
-
-    `hints` has a triangle of `target` near each suspect.
-    """
+    """`worst`, a point and its distance, raised to the worst on the samples' triangles."""
     worst = worst.copy()
     # Bounds come from single-precision frames, and cannot be told apart more finely than this.
     tolerance = max(tolerance, _ROUNDING * (float(np.abs(target.boxes[0]).max()) + worst[3]))
     queries = np.empty((WIDTH, 3)), np.empty(WIDTH), np.empty(WIDTH, np.int32)
     room = _STACK
     while not _farthest(
-        target, source.vertices, source.triangles, suspects, hints, worst, tolerance,
+        target, source.vertices, source.triangles, samples, worst, tolerance,
         np.empty((4 * room, 3)), np.empty((3 * _BATCH, 3)), *queries, nearest.scratch(),
     ):  # fmt: skip
         room *= 8
@@ -107,8 +105,7 @@ def _farthest(
     target: BoxTree,
     vertices: np.ndarray,
     triangles: np.ndarray,
-    suspects: np.ndarray,
-    hints: np.ndarray,
+    samples: Samples,
     worst: np.ndarray,
     tolerance: float,
     pieces: np.ndarray,
@@ -120,7 +117,8 @@ def _farthest(
 ) -> bool:
     """Returns False if `pieces`, a stack of three corners and a hint each, is too small."""
     origin = target.origin[0], target.origin[1], target.origin[2]
-    count = taken = 0
+    suspects, hints, gaps, reaches = samples
+    count, taken, last = 0, 0, -1
     while count or taken < len(suspects):
         size = 0
         while size < _BATCH and (count or taken < len(suspects)):
@@ -133,9 +131,12 @@ def _farthest(
                 )
                 hint = np.int64(pieces[4 * count + 3, 0])
             else:
-                a, b, c = corners(vertices, triangles, suspects[taken])
-                hint = np.int64(hints[taken])
                 taken += 1
+                at = np.uint64(taken - 1)
+                if gaps[at] + reaches[at] <= worst[3] or suspects[at] == last:
+                    continue
+                last, hint = suspects[at], np.int64(hints[at])
+                a, b, c = corners(vertices, triangles, last)
             bound, corner = _bound(target.frames, origin, hint, a, b, c)
             if bound > worst[3] + tolerance or (bound > worst[3] and not count):
                 set_row(batch, 3 * size, a)

@@ -83,8 +83,8 @@ def _fill_bands(spans: np.ndarray, ends: np.ndarray, members: np.ndarray) -> Non
 class Sweep(NamedTuple):
     sums: np.ndarray
     """Of lengths in depth, over all rays."""
-    variances: np.ndarray
-    """Of each sum, from how 2 x 2 blocks of rays depart from a plane."""
+    covariance: np.ndarray
+    """Of the sums' errors, from how 2 x 2 blocks of rays depart from a plane."""
     intervals: np.ndarray
     """If asked for: column, row, first depth, last depth and sum, of what one solid has alone."""
 
@@ -101,7 +101,7 @@ def sweep(
     blocks = (columns + 1) // 2 << band_shift - 1
     room = 2**18
     while True:
-        totals, heads = np.zeros((2, SUMS)), np.zeros((blocks, 4), np.uint32)
+        totals, heads = np.zeros((1 + SUMS, SUMS)), np.zeros((blocks, 4), np.uint32)
         scratch = heads, np.empty(blocks + 1, np.uint32), np.empty(room, np.uint32)
         keys, line = np.empty((2, room), np.int64)
         intervals = np.empty((room if keep_intervals else 0, 5))
@@ -110,7 +110,7 @@ def sweep(
             np.empty((4, SUMS)), intervals,
         )  # fmt: skip
         if count >= 0:
-            return Sweep(totals[0], totals[1], intervals[:count].copy())
+            return Sweep(totals[0], totals[1:], intervals[:count].copy())
         room *= 8
 
 
@@ -222,5 +222,8 @@ def _sweep(
                 even = (lengths[0, part] + lengths[3, part]) * unit
                 odd = (lengths[1, part] + lengths[2, part]) * unit
                 totals[0, part] += even + odd
-                totals[1, part] += (even - odd) * (even - odd)
+                lengths[0, part] = even - odd
+            for part in range(SUMS):
+                for other in range(SUMS):
+                    totals[1 + part, other] += lengths[0, part] * lengths[0, other]
     return kept

@@ -1,18 +1,27 @@
 """A tree of boxes over triangles in Morton order."""
 
-from typing import NamedTuple
+import math
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from .compiling import as_int, inline, kernel
 from .lanes import WIDTH, greater, item, lesser, store
 from .triangles import FRAME_SIZE, Frame, frames_of, gather, workspace
-from .vectors import Vector, centroid, corners, greatest, least, mapped, minus, triple
+from .vectors import Vector, centroid, corners, greatest, least, mapped, minus, row, set_row, triple
 
 LEAF_SIZE = 12
 
-Lattice = tuple[np.ndarray, tuple[int, ...]]
-"""The affine and the shape of the cells from which triangles were made."""
+
+class Lattice(Protocol):
+    """The cells from which triangles were made."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+    @property
+    def spacing_mm(self) -> np.ndarray: ...
+    @property
+    def inverse(self) -> np.ndarray: ...
 
 
 class BoxTree(NamedTuple):
@@ -35,15 +44,15 @@ def morton_keys(
     """Sorted keys along a space-filling curve, and how many low bits hold the triangle's index."""
     index_bits = len(triangles).bit_length()
     steps = 2 ** min(20, (63 - index_bits) // 3)
-    to_steps = np.eye(4)
     if lattice is None:
-        to_steps[:3, 3] = -bounds[0]
+        to_steps = np.eye(4)[:3]
+        to_steps[:, 3] = -bounds[0]
         to_steps *= (steps - 1) / (float((bounds[1] - bounds[0]).max()) or 1.0)
     else:  # Halving then falls between cells, so that neighbouring boxes do not overlap.
-        affine, shape = lattice
-        cell_steps = 2 ** np.rint(np.log2(np.square(affine[:3, :3]).sum(axis=0)) / 2)
-        cell_steps *= steps / 2 ** np.ceil(np.log2((cell_steps * shape).max() * 1.01))
-        to_steps[:3] = np.linalg.inv(affine)[:3] * cell_steps[:, None]
+        sides = [2.0 ** round(math.log2(size)) for size in lattice.spacing_mm.tolist()]
+        longest = max(side * count for side, count in zip(sides, lattice.shape, strict=True))
+        scale = steps / 2.0 ** math.ceil(math.log2(longest))
+        to_steps = lattice.inverse[:3] * [[side * scale] for side in sides]
     keys = np.empty(len(triangles), np.int64)
     _morton_keys(vertices, triangles, to_steps, steps - 1.0, index_bits, keys)
     keys.sort()
@@ -82,16 +91,17 @@ def build(
 ) -> tuple[BoxTree, np.ndarray, np.ndarray]:
     """The tree, the given index of each of its triangles, and their areas."""
     keys, index_bits = morton_keys(vertices, triangles, bounds, lattice)
-    order, count = keys & (1 << index_bits) - 1, len(keys)
-    triangles, origin = triangles.take(order, axis=0), (bounds[0] + bounds[1]) / 2
+    count, origin = len(keys), (bounds[0] + bounds[1]) / 2
     links = np.empty((2 * count, 2), np.int32)
     links = links[: _split(keys, index_bits, links)]
     packets = -(-count // WIDTH)
     frames, areas = np.empty((packets * FRAME_SIZE, WIDTH), np.float32), np.empty((packets, WIDTH))
     boxes = np.empty((len(links), 6), np.float32)
+    triangles, given = np.empty_like(triangles), triangles
+    _put_in_order(keys, index_bits, given, triangles)
     _fill_frames(vertices, triangles, origin, frames, areas, workspace())
     _fill_boxes(vertices, triangles, origin, boxes, links)
-    return BoxTree(vertices, triangles, origin, frames, boxes, links), order, areas.ravel()[:count]
+    return BoxTree(vertices, triangles, origin, frames, boxes, links), keys, areas.ravel()[:count]
 
 
 @kernel
@@ -117,6 +127,16 @@ def _split(keys: np.ndarray, index_bits: int, links: np.ndarray) -> int:
             nodes += 2
         node += 1
     return nodes
+
+
+@kernel
+def _put_in_order(
+    keys: np.ndarray, index_bits: int, given: np.ndarray, ordered: np.ndarray
+) -> None:
+    """Leaves of each key only its triangle's index."""
+    for index in range(len(keys)):
+        keys[index] &= (1 << index_bits) - 1
+        set_row(ordered, index, row(given, keys[index]))
 
 
 @kernel

@@ -32,6 +32,8 @@ class Boundary:
     """What each of the tree's triangles counts for."""
     apart: np.ndarray
     """The triangles that are not known to lie on the other boundary."""
+    coincident: float
+    """The weight of the rest."""
     contains: Callable[[np.ndarray], np.ndarray | None]
     closed_mesh: bool
     """Whether it is a mesh whose triangles are all that parts inside from outside."""
@@ -78,6 +80,7 @@ def _of_mesh(shape: Shape, region: Region | None, workers: Workers) -> Boundary 
         boxes,
         areas,
         np.arange(len(areas)),
+        0.0,
         lambda points: whole.contains(points, workers),
         region is None and whole.survey().closed,
         detail_mm,
@@ -129,19 +132,22 @@ def _of_lattice(own: _Lattice, other: _Lattice | None) -> Boundary | None:
         return None
     grid = own.cells.grid
     boxes, order, weights = tree.build(
-        own.surface.vertices, own.surface.triangles, grid.bounds(), (grid.affine, grid.shape)
+        own.surface.vertices, own.surface.triangles, grid.bounds(), grid
     )
     if own.weights is not None:
         weights = own.weights.take(order)
     if own.shares is not None:
         weights *= own.shares.take(order)
     # Where both sides have the same key in a cell, their boundaries coincide.
-    twins, owners = other.keys.cases_on(own.keys) if other else None, own.owners.take(order)
-    if twins is None:
-        apart = np.arange(len(owners))
-    else:
-        apart = np.flatnonzero(twins.take(owners) != own.keys.cases.take(owners))
-    return Boundary(boxes, weights, apart, own.cells.contains, False, float(grid.spacing_mm.min()))
+    twins = other.keys.cases_on(own.keys) if other else None
+    apart, coincident = np.arange(len(order)), 0.0
+    if twins is not None:
+        count, coincident = cells.find_apart(
+            own.keys.cases, twins, own.owners, order, weights, apart
+        )
+        apart = apart[:count]
+    detail_mm = float(grid.spacing_mm.min())
+    return Boundary(boxes, weights, apart, coincident, own.cells.contains, False, detail_mm)
 
 
 _SHARE_KNOWN = np.array([known.bit_count() / 8 for known in range(256)])

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..exceptions import InputError
 from ..kernels.farthest import farthest
+from ..kernels.reductions import weigh
 from ..kernels.sampling import SamplePoints, link_sides, sample
 from ..shapes.distances import nearest_triangles
 from ..workers import Workers
@@ -21,7 +22,7 @@ HAUSDORFF_ACCURACY_MM = 0.005
 _FINE_MM = 0.5
 """For voxels or edges shorter than this, both shrink in proportion."""
 MAX_SAMPLES = 100_000_000
-_SUSPECTS_IN_TASK = 2**13
+_SAMPLES_IN_TASK = 2**15
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,18 +50,15 @@ def directed(
         )
     distances, nearest = nearest_triangles(target.tree, points.points, workers)
     worst = _worst(source, target, points, distances, nearest, scale, workers)
-    distances[distances < margin_mm] = 0
-    weights = points.shares * source.weights.take(points.owners)
     inside = _inside(target, points.points, distances)
-    moments = distances * weights
-    outward = math.nan if inside is None else moments.sum() - 2 * np.einsum("i,i", moments, inside)
-    coincident = (
-        source.weights.sum() - weights.sum() if len(source.apart) < len(source.weights) else 0
-    )
-    samples = Samples(distances, weights, max(0.0, coincident))
+    sides, weights = np.zeros(len(distances), bool) if inside is None else inside, points.shares
+    outward = weigh(distances, sides, points.owners, source.weights, margin_mm, weights)
+    samples = Samples(distances, weights, source.coincident)
+    if inside is None:
+        outward = math.nan
     if worst[3] < margin_mm:
-        return Directed(samples, float(outward), 0.0, (math.nan,) * 3, margin_mm)
-    return Directed(samples, float(outward), float(worst[3]), tuple(worst[:3]), margin_mm)
+        return Directed(samples, outward, 0.0, (math.nan,) * 3, margin_mm)
+    return Directed(samples, outward, float(worst[3]), tuple(worst[:3]), margin_mm)
 
 
 def _inside(target: Boundary, points: np.ndarray, distances: np.ndarray) -> np.ndarray | None:
@@ -84,17 +82,14 @@ def _worst(
     """The point of `source` that is farthest from `target`, followed by its distance."""
     if not len(distances):
         return np.zeros(4)
-    top = distances.argmax()
+    top = int(distances.argmax())
     worst = np.append(points.points[top], distances[top])
 
-    def search(chosen: np.ndarray) -> np.ndarray:
-        suspects, hints = points.owners[chosen], nearest[chosen]
-        tolerance = HAUSDORFF_ACCURACY_MM * scale
-        return farthest(target.tree, source.tree, suspects, hints, worst, tolerance)
+    def search(start: int, stop: int) -> np.ndarray:
+        span, tolerance = slice(start, stop), HAUSDORFF_ACCURACY_MM * scale
+        suspects = points.owners[span], nearest[span], distances[span], points.reaches[span]
+        return farthest(target.tree, source.tree, suspects, worst, tolerance)
 
-    if points.reaches[top] > 0:  # The likeliest triangle first, which rules out most others.
-        worst = search(np.array([top]))
-    chosen = np.flatnonzero(distances + points.reaches > worst[3])
-    chosen = chosen[np.diff(points.owners[chosen], prepend=-1) != 0]
-    found = workers.map_spans(lambda i, j: search(chosen[i:j]), len(chosen), _SUSPECTS_IN_TASK)
-    return max([worst, *found], key=lambda point: point[3])
+    if len(distances) > _SAMPLES_IN_TASK:  # The likeliest triangle first spares every task work.
+        worst = search(top, top + 1)
+    return max(workers.map_spans(search, len(distances), _SAMPLES_IN_TASK), key=lambda at: at[3])

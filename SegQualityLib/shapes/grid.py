@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import permutations
 
 import numpy as np
@@ -20,13 +21,26 @@ class Grid:
     """From (i, j, k, 1) at voxel centres to RAS millimetres."""
 
     @property
+    def _facts(self) -> tuple[np.ndarray, np.ndarray, float]:
+        return _axes_facts(self.affine[:3, :3].astype(float).tobytes())
+
+    @property
+    def inverse(self) -> np.ndarray:
+        inverse = self._facts[0].copy()
+        inverse[:3, 3] = -(inverse[:3, :3] @ self.affine[:3, 3])
+        return inverse
+
+    @property
     def spacing_mm(self) -> np.ndarray:
-        return np.sqrt(np.square(self.affine[:3, :3]).sum(axis=0))
+        return self._facts[1].copy()
 
     @property
     def voxel_mm3(self) -> float:
-        i, j, k = self.affine[:3, :3].T.tolist()
-        return abs(sum(i[n] * (j[n - 2] * k[n - 1] - j[n - 1] * k[n - 2]) for n in range(3)))
+        return abs(self._facts[2])
+
+    @property
+    def is_left_handed(self) -> bool:
+        return self._facts[2] < 0
 
     def bounds(self) -> np.ndarray:
         halves = np.array(self.shape) / 2
@@ -36,17 +50,30 @@ class Grid:
 
     def offset_of(self, other: Grid) -> np.ndarray | None:
         """The index here of `other`'s first voxel, if both run along one lattice the same way."""
+        if self.affine[:3, :3].tobytes() == other.affine[:3, :3].tobytes():  # Usual, and quicker.
+            place = (self.inverse @ other.affine[:, 3]).tolist()[:3]
+            near = all(abs(x - round(x)) <= LATTICE_TOLERANCE_VOXELS for x in place)
+            return np.array([round(x) for x in place]) if near else None
         offsets = self.offsets_of([other])
         return None if offsets is None else offsets[0]
 
     def offsets_of(self, others: Sequence[Grid]) -> np.ndarray | None:
-        steps = np.linalg.solve(self.affine, [other.affine for other in others])[:, :3] - _EYE
+        steps = (self.inverse @ [other.affine for other in others])[:, :3] - _EYE
         offsets, halves = np.rint(steps[..., 3]), np.array([other.shape for other in others]) / 2
         drift = steps[..., :3] * halves[:, None]
         middles = steps[..., 3] - offsets + drift.sum(axis=2) - steps[..., :3].sum(axis=2) / 2
         if (np.abs(middles) + np.abs(drift).sum(axis=2)).max() > LATTICE_TOLERANCE_VOXELS:
             return None
         return offsets.astype(np.int64)
+
+
+@lru_cache(16)
+def _axes_facts(axes: bytes) -> tuple[np.ndarray, np.ndarray, float]:
+    """The inverse, the spacing and the determinant, which all masks of a label map share."""
+    matrix = np.eye(4)
+    matrix[:3, :3] = np.frombuffer(axes).reshape(3, 3)
+    i, j, k = matrix[:3, :3].T
+    return np.linalg.inv(matrix), np.linalg.norm([i, j, k], axis=1), float(i @ np.cross(j, k))
 
 
 def shifted(affine: np.ndarray, first_ijk: np.ndarray) -> np.ndarray:

@@ -102,7 +102,7 @@ class Cells:
     def mesh(self, table: cells.Table) -> tuple[Surface, np.ndarray]:
         """The triangles that `table` gives, facing outwards, and the flat index of their cells."""
         vertices, triangles, owners = cells.triangulate(self.cases, table, self.affine)
-        if np.linalg.det(self.affine) < 0:
+        if self.grid.is_left_handed:
             triangles = np.ascontiguousarray(triangles[:, ::-1])
         edge_mm = float(self.grid.spacing_mm.min())
         return Surface.of_voxels(vertices, triangles, edge_mm), owners
@@ -110,7 +110,7 @@ class Cells:
     def contains(self, points_ras: np.ndarray) -> np.ndarray:
         inside = np.empty(len(points_ras), bool)
         points = np.require(points_ras, float, ["C", "A", "W"])
-        to_cells = np.linalg.inv(self.affine)
+        to_cells = self.grid.inverse
         cells.contains(self.cases, *cells.FLYING_EDGES[:3], to_cells, points, inside)
         return inside
 

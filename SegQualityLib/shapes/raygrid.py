@@ -95,11 +95,11 @@ class RayGrid:
             ),
             pairwise(cuts.tolist()),
         )
-        sums, variances, intervals = zip(*parts, strict=True)
+        sums, covariance, intervals = zip(*parts, strict=True)
         unit = self.unit_mm3
         return rays.Sweep(
             np.sum(sums, axis=0) * unit,
-            np.sum(variances, axis=0) * unit**2,
+            np.sum(covariance, axis=0) * unit**2,
             np.concatenate(intervals),
         )
 

@@ -24,10 +24,12 @@ _SIGMAS = 3.0
 """How many standard errors make the bound."""
 _ROUNDING = 1e-12
 """A part below this share of the union is rounding, and counts as empty."""
-_FIRST_CROSSINGS = 50_000, 150_000
+_FIRST_CROSSINGS = 50_000, 90_000
 """The first grid has a crossing for every other triangle, within these."""
 _MOST_CROSSINGS = 4e8
 
+_WHOLES = np.array([[1.0, 1, 0], [1, 0, 1]])
+"""The two solids, as sums of the three parts."""
 _NOTHING = Solid(np.empty((0, 3)), np.empty((0, 3), np.int32), 0.0, 0.0, np.zeros((2, 3)))
 
 
@@ -144,7 +146,11 @@ def _alone(solid: Solid, workers: Workers, accuracy: float) -> VolumeParts:
 
     def read(sweep: Sweep, unseen_mm3: float) -> VolumeParts:
         volume = max(0.0, solid.volume_mm3 - sweep.sums[FIRST_EXCESS])
-        error = _SIGMAS * math.sqrt(sweep.variances[FIRST_EXCESS]) / volume if volume else 0.0
+        error = (
+            _SIGMAS * math.sqrt(sweep.covariance[FIRST_EXCESS, FIRST_EXCESS]) / volume
+            if volume
+            else 0.0
+        )
         return VolumeParts(0.0, volume, 0.0, error if error > _ROUNDING else 0.0)
 
     if not len(solid.triangles):
@@ -180,21 +186,27 @@ def _refine(
 
 def _parts_by_rays_alone(sweep: Sweep, unseen_mm3: float) -> VolumeParts:
     parts = sweep.sums[:FIRST_EXCESS]
-    error = _SIGMAS * math.sqrt(sweep.variances[:FIRST_EXCESS].sum()) + unseen_mm3
+    error = _SIGMAS * math.sqrt(sweep.covariance.diagonal()[:FIRST_EXCESS].sum()) + unseen_mm3
     return _cleaned(parts, error) if parts.any() else VolumeParts(0.0, 0.0, 0.0)
 
 
 def _parts_from_known_volumes(sweep: Sweep, unseen_mm3: float, known: np.ndarray) -> VolumeParts:
-    """With both volumes known, the smallest part, which has the least error, fixes the others."""
+    """With both volumes known, any one part fixes the others.
+
+    The smallest is taken, so that an empty one gives an exact answer. How far the rays miss the
+    known volumes then tells of its error too, and is taken off as a control variate.
+    """
     seen, excess = sweep.sums[:FIRST_EXCESS], sweep.sums[FIRST_EXCESS:]
-    volumes = np.maximum(known - excess, 0)
-    smallest = int(seen.argmin())
-    shared = seen[0] if smallest == 0 else volumes[smallest - 1] - seen[smallest]
-    shared = min(max(shared, 0.0), volumes.min())
-    # How far the rays miss the known volumes shows what is too small for them to resolve.
-    missed = np.abs(seen[0] + seen[1:] - volumes).max()
-    variance = sweep.variances[smallest] + sweep.variances[FIRST_EXCESS:].sum()
-    error = math.hypot(_SIGMAS * math.sqrt(variance), missed) + unseen_mm3
+    volumes, smallest = np.maximum(known - excess, 0), int(seen.argmin())
+    covariance, misses = sweep.covariance[:FIRST_EXCESS, :FIRST_EXCESS], _WHOLES @ seen - volumes
+    slopes = np.linalg.lstsq(
+        _WHOLES @ covariance @ _WHOLES.T, _WHOLES @ covariance[smallest], rcond=1e-6
+    )[0]
+    part, mix = seen[smallest] - slopes @ misses, np.eye(3)[smallest] - slopes @ _WHOLES
+    shared = min(max(part if smallest == 0 else volumes[smallest - 1] - part, 0.0), volumes.min())
+    variance = max(0.0, mix @ covariance @ mix) + sweep.covariance.diagonal()[FIRST_EXCESS:].sum()
+    # The misses also show what is too small for the rays to resolve.
+    error = math.hypot(_SIGMAS * math.sqrt(variance), np.abs(misses).max()) + unseen_mm3
     parts = np.array([shared, *(volumes - shared)])
     if not parts.any():
         return VolumeParts(0.0, 0.0, 0.0)

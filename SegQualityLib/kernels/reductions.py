@@ -1,0 +1,72 @@
+"""Sums and percentiles of weighted distances, each in one call that holds no GIL."""
+
+import numpy as np
+
+from .compiling import kernel
+
+_BINS = 256
+
+
+@kernel
+def totals(distances: np.ndarray, weights: np.ndarray, limit: float) -> tuple[float, float]:
+    """The weight of the distances up to `limit`, and their weighted sum."""
+    weight = moment = 0.0
+    for index in range(len(distances)):
+        own = weights[index] * (distances[index] <= limit)
+        weight += own
+        moment += own * distances[index]
+    return weight, moment
+
+
+def least_holding(distances: np.ndarray, weights: np.ndarray, wanted: float) -> float:
+    """The least distance up to which the weights reach `wanted`."""
+    return _least_holding(distances, weights, wanted, np.empty(_BINS), np.empty((2, len(weights))))
+
+
+@kernel
+def _least_holding(
+    distances: np.ndarray, weights: np.ndarray, wanted: float, sums: np.ndarray, kept: np.ndarray
+) -> float:
+    """Keep only the bin of a histogram that holds the answer, until one value is left."""
+    while True:
+        low = high = distances[0]
+        for distance in distances:
+            low, high = min(low, distance), max(high, distance)
+        scale = (_BINS - 0.5) / (high - low)
+        if not scale < np.inf:
+            return high
+        for index in range(_BINS):
+            sums[index] = 0.0
+        for index in range(len(distances)):
+            sums[np.uint64((distances[index] - low) * scale)] += weights[index]
+        chosen = count = 0
+        while chosen < _BINS - 1 and sums[chosen] < wanted:
+            wanted -= sums[chosen]
+            chosen += 1
+        for index in range(len(distances)):
+            distance = distances[index]
+            if int((distance - low) * scale) == chosen:
+                kept[0, count], kept[1, count] = distance, weights[index]
+                count += 1
+        distances, weights = kept[0][:count], kept[1][:count]
+
+
+@kernel
+def weigh(
+    distances: np.ndarray,
+    inside: np.ndarray,
+    owners: np.ndarray,
+    areas: np.ndarray,
+    zero: float,
+    shares: np.ndarray,
+) -> float:
+    """Turn samples' `shares` of their triangles into weights, and distances under `zero` into 0.
+
+    Returns the weighted sum of the distances, those inside counting as negative.
+    """
+    outward = 0.0
+    for index in range(len(distances)):
+        distances[index] *= distances[index] >= zero
+        shares[index] *= areas[np.uint64(owners[index])]
+        outward += shares[index] * distances[index] * (1 - 2 * inside[index])
+    return outward
