@@ -61,7 +61,7 @@ def scope_of(
 ) -> Scope:
     notes = [*reference.notes, *candidate.notes]
     if options.instances:
-        pairs = [_as_instances(reference, candidate, options)]
+        pairs = [_as_instances(reference, candidate, options, workers)]
     else:
         pairs, pairing_notes = pair_segments(reference, candidate, options, workers)
         notes += pairing_notes
@@ -167,7 +167,9 @@ def _region_of(loaded: Segmentation) -> Region:
     )
 
 
-def _as_instances(reference: Segmentation, candidate: Segmentation, options: Options) -> Pair:
+def _as_instances(
+    reference: Segmentation, candidate: Segmentation, options: Options, workers: Workers
+) -> Pair:
     """Each input's labels as the instances of one segment."""
 
     def joined(segmentation: Segmentation) -> Segment:
@@ -179,7 +181,8 @@ def _as_instances(reference: Segmentation, candidate: Segmentation, options: Opt
         raise InputError(
             "With instances, all labels are one segment. Leave out segments, pairs and groups."
         )
-    return Pair(joined(reference), joined(candidate))
+    first, second = workers.map(joined, (reference, candidate))
+    return Pair(first, second)
 
 
 def in_their_slice(pairs: list[Pair], reference: Segmentation) -> list[Pair]:

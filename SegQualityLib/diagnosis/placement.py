@@ -17,6 +17,8 @@ LOW_Q = 0.5
 LEAST_GAIN = 0.3
 """In Q. A cure must do far better than chance, which a symmetric organ gives any mirror."""
 TRIED_PAIRS = 3
+_LEAST_SHIFT = 0.05
+"""Of the smallest segment's size. A shorter shift is no lost origin."""
 
 Cure = tuple[np.ndarray, str]
 """A move of the candidate, and the sentence that explains it."""
@@ -96,6 +98,8 @@ def _cures(
         yield (_FLIP @ scale, f"{units} Also, {flip}") if flipped else (scale, units)
     shift = np.eye(4)
     shift[:3, 3] = np.median(ours.mean(axis=1) - theirs.mean(axis=1), axis=0)
+    if np.linalg.norm(shift[:3, 3]) < _LEAST_SHIFT * np.ptp(ours, axis=1).max(axis=1).min():
+        return
     yield (
         shift,
         "if the candidate were moved by ({:.4g}, {:.4g}, {:.4g}) mm in RAS: ".format(*shift[:3, 3])

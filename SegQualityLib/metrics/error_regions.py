@@ -117,7 +117,7 @@ def _voxel_differences(pair: SegmentPair) -> list[Runs] | None:
     if pair.region is not None:
         inside = pair.region.on_grid(Grid(arrays[0].shape, affine))
         alone = [voxels & inside for voxels in alone]
-    return [Runs.of_array(voxels, affine) for voxels in alone]
+    return [Runs.of_labels(voxels, affine)[0] for voxels in alone]
 
 
 def _ray_differences(pair: SegmentPair, parts: VolumeParts, tolerance: float) -> list[Runs]:

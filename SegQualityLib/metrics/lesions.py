@@ -10,6 +10,7 @@ import numpy as np
 
 from ..columns import SEGMENT_COLUMNS, Column, Row
 from ..options import Options
+from ..shapes.mask import Mask
 from ..shapes.segmentation import Pair, Segment
 from . import distance, overlap
 from .pair import SegmentPair
@@ -107,9 +108,15 @@ def _match(pair: SegmentPair, options: Options) -> _Matching | None:
             f'Segment "{pair.name}": a side encloses no volume, so it has no lesions.'
         )
         return None
+    axes = next((s.fastest_axes for s in pair.shapes if isinstance(s, Mask)), [0, 1, 2])
     sides = pair.workers.map(
         lambda side: pieces_of(
-            pair.shapes[side], pair.instances(side), options.connectivity, pair.region, pair.workers
+            pair.shapes[side],
+            pair.instances(side),
+            options.connectivity,
+            axes,
+            pair.region,
+            pair.workers,
         ),
         (0, 1),
     )

@@ -75,7 +75,8 @@ def _of_masks(masks: Sequence[Mask]) -> Mask | None:
     if box is None:
         return None
     firsts, shape, affine = box
-    voxels = np.zeros(shape, bool, order="F")
+    axes = masks[0].fastest_axes  # The union lies in memory as its members do.
+    voxels = np.zeros(shape[axes], bool, order="F").transpose(np.argsort(axes))
     for mask, first in zip(masks, firsts, strict=True):
         voxels[tuple(map(slice, first, first + mask.labels.shape))] |= mask.voxels()
     return mask_of(voxels, affine)

@@ -38,6 +38,15 @@ class Mask(Shape):
     def volume_mm3(self) -> float:
         return self.count * self.grid.voxel_mm3
 
+    @property
+    def fastest_axes(self) -> list[int]:
+        """The axes in the order in which they vary in memory."""
+        return np.argsort(np.abs(self.labels.strides), kind="stable").tolist()
+
+    def transposed(self, axes: list[int]) -> Mask:
+        """The same voxels with other axes, for work that is quicker so; it is not for meshing."""
+        return Mask(self.labels.transpose(axes), self.code, self.affine[:, [*axes, 3]], self.count)
+
     def voxels(self) -> np.ndarray:
         return self.labels == self.code
 

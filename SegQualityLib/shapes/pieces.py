@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 
 from ..kernels import meshes
 from ..workers import Workers
-from .grid import Grid, shifted
+from .grid import Grid, shared_box, shifted
 from .mask import Mask
 from .region import Region
 from .runs import Runs, members
@@ -36,9 +36,10 @@ class _VoxelPieces(Pieces):
     def __init__(self, runs: Runs, owners: np.ndarray, count: int) -> None:
         self.runs, self.owners = runs, owners
         self.volumes_mm3 = np.bincount(owners, runs.lengths, count) * runs.voxel_mm3
-        self._members = members(owners, count)
+        self._members: list[np.ndarray] = []
 
     def shape(self, index: int) -> Mask:
+        self._members = self._members or members(self.owners, len(self.volumes_mm3))
         return self.runs.taken(self._members[index]).mask()
 
     def centres_ras(self) -> np.ndarray:
@@ -67,40 +68,51 @@ def pieces_of(
     whole: Shape | None,
     given: Sequence[Shape],
     connectivity: int,
+    axes: list[int],
     region: Region | None,
     workers: Workers,
 ) -> Pieces:
     """The `given` instances of a shape, or if there are none its connected pieces.
 
-    Pieces that lie outside the region have no volume.
+    Pieces that lie outside the region have no volume. Voxels are read along the first of `axes`.
     """
     if whole is None:
         return _ShapePieces((), region, workers)
     if isinstance(whole, Mask):
-        voxels = _runs_inside(whole, region)
-        if not given:
-            return _VoxelPieces(voxels, *voxels.pieces(connectivity))
-        parts = [_moved_into(_runs_inside(m, region), voxels) for m in given if isinstance(m, Mask)]
-        own = [runs for runs in parts if runs is not None]
-        if len(own) == len(given) and sum(r.lengths.sum() for r in own) == voxels.lengths.sum():
-            starts, stops = np.hstack([(runs.starts, runs.stops) for runs in own])
-            owners = np.arange(len(own)).repeat([len(runs.starts) for runs in own])
-            order = starts.argsort()
-            joined = replace(voxels, starts=starts[order], stops=stops[order])
-            return _VoxelPieces(joined, owners[order], len(own))
+        turned = whole.transposed(axes)
+        first, box = np.full(3, -1), [size + 2 for size in turned.labels.shape]
+        grid = Grid(tuple(box), shifted(turned.affine, first))
+        labels = _painted(given, axes, grid, whole.count) if given else turned.in_box(first, box)
+        if labels is not None:
+            if region is not None:
+                labels *= region.on_grid(grid)
+            runs, values = Runs.of_labels(labels, grid.affine)
+            if given:
+                return _VoxelPieces(runs, values.astype(np.int64) - 1, len(given))
+            return _VoxelPieces(runs, *runs.pieces(connectivity))
     if isinstance(whole, WarpedMask) and not given:
-        flat = pieces_of(whole.mask, (), connectivity, None, workers)
+        flat = pieces_of(whole.mask, (), connectivity, axes, None, workers)
         masks = [flat.shape(index) for index in range(len(flat.volumes_mm3))]
         given = [WarpedMask(mask, whole.warp) for mask in masks if isinstance(mask, Mask)]
     solid = None if given else whole.solid()
     return _ShapePieces(_shells(solid, workers) if solid else given, region, workers)
 
 
-def _runs_inside(mask: Mask, region: Region | None) -> Runs:
-    if region is None:
-        return Runs.of_mask(mask)
-    inside = np.pad(mask.voxels() & region.on_grid(mask.grid), 1)
-    return Runs.of_array(inside, shifted(mask.affine, np.full(3, -1)))
+def _painted(
+    instances: Sequence[Shape], axes: list[int], grid: Grid, count: int
+) -> np.ndarray | None:
+    """Each voxel's instance, counted from 1; None unless they are disjoint masks on that grid."""
+    masks = [shape.transposed(axes) for shape in instances if isinstance(shape, Mask)]
+    if len(masks) < len(instances) or sum(mask.count for mask in masks) != count:
+        return None
+    offsets = grid.offsets_of([mask.grid for mask in masks])
+    if offsets is None:
+        return None
+    labels = np.zeros(grid.shape, np.min_scalar_type(len(masks)), order="F")
+    for number, (mask, offset) in enumerate(zip(masks, offsets, strict=True), 1):
+        here = labels[shared_box(grid.shape, offset, mask.labels.shape)[0]]
+        here += mask.in_box(np.zeros(3, int), mask.labels.shape) * labels.dtype.type(number)
+    return labels
 
 
 def _moved_into(runs: Runs, box: Runs) -> Runs | None:
@@ -108,7 +120,11 @@ def _moved_into(runs: Runs, box: Runs) -> Runs | None:
     offset = Grid(box.shape, box.affine).offset_of(Grid(runs.shape, runs.affine))
     if offset is None:
         return None
-    i, j, k = (runs.ijk(runs.starts) + offset).T
+    if runs.shape == box.shape and not offset.any():
+        return runs
+    line, i = np.divmod(runs.starts, runs.shape[0])
+    k, j = np.divmod(line, runs.shape[1])
+    i, j, k = i + offset[0], j + offset[1], k + offset[2]
     width, height, depth = box.shape
     # Runs outside shrink to nothing at the box's empty edge, which keeps them in order.
     held = (j >= 0) & (j < height) & (k >= 0) & (k < depth)
@@ -161,8 +177,9 @@ def _shared_voxels(first: _VoxelPieces, second: _VoxelPieces) -> Links | None:
     lengths -= np.maximum(first.runs.starts[own], moved.starts[other])
     count = len(second.volumes_mm3)
     keys = first.owners[own].astype(np.int64) * count + second.owners[other]
-    keys, link = np.unique(keys, return_inverse=True)
-    return keys // count, keys % count, np.bincount(link, lengths) * moved.voxel_mm3
+    found = np.unique(keys[np.diff(keys, prepend=-1) != 0])
+    shared = np.bincount(found.searchsorted(keys), lengths) * moved.voxel_mm3
+    return found // count, found % count, shared
 
 
 def _shared_by_rays(

@@ -28,17 +28,13 @@ class Runs:
     affine: np.ndarray
 
     @classmethod
-    def of_array(cls, voxels: np.ndarray, affine: np.ndarray) -> Runs:
-        """From booleans indexed [i, j, k], whose outermost voxels are empty."""
-        flat = voxels.ravel("F")
+    def of_labels(cls, labels: np.ndarray, affine: np.ndarray) -> tuple[Runs, np.ndarray]:
+        """The runs, and their labels, of an [i, j, k] array whose outermost voxels are 0."""
+        flat = labels.ravel("F")
         edges = np.flatnonzero(flat[1:] != flat[:-1]) + 1
-        return cls(edges[::2], edges[1::2], voxels.shape, affine)
-
-    @classmethod
-    def of_mask(cls, mask: Mask) -> Runs:
-        first = np.full(3, -1)
-        padded = mask.in_box(first, [size + 2 for size in mask.labels.shape])
-        return cls.of_array(padded, shifted(mask.affine, first))
+        values = flat[edges[:-1]]
+        held = values != 0
+        return cls(edges[:-1][held], edges[1:][held], labels.shape, affine), values[held]
 
     @property
     def lengths(self) -> np.ndarray:

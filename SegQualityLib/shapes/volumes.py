@@ -180,8 +180,8 @@ def _refine(
         parts = read(RayGrid.oblique(bounds, pitch).sweep(solids, workers), 2 * pitch**3)
         if parts.q_error <= accuracy or pitch == finest:
             return parts
-        # The error falls about as the square of the pitch; aim a little below the limit.
-        pitch = max(finest, pitch * max(1 / 8, math.sqrt(0.85 * accuracy / parts.q_error)))
+        # The error falls nearly as the square of the pitch; aim a little below the limit.
+        pitch = max(finest, pitch * max(1 / 8, (0.92 * accuracy / parts.q_error) ** (1 / 1.85)))
 
 
 def _parts_by_rays_alone(sweep: Sweep, unseen_mm3: float) -> VolumeParts:
