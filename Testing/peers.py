@@ -1,7 +1,5 @@
 """Other tools, called as their own documentation shows, for tests and benchmarks."""
 
-import os
-
 import numpy as np
 import SimpleITK as sitk
 
@@ -86,7 +84,6 @@ def deepmind(reference, candidate, spacing, tolerance=1.0001):
 
 def panoptica(reference, candidate, threshold, instances):
     """Its counts and panoptic quality, for instance labels or for a mask's 26-connected pieces."""
-    os.environ["PANOPTICA_CITATION_REMINDER"] = "false"
     import panoptica as tool
     from panoptica.instance_matcher import MaxBipartiteMatching
 

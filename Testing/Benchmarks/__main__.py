@@ -8,6 +8,8 @@ from pathlib import Path
 
 from Testing.Benchmarks.timing import measure
 
+PROGRAMS = ["scaling", "studies"]
+"""These time whole processes, and print their own results."""
 HEADER = (
     "| Case | Seconds | Peak MB | Peer | Peer's seconds | Ratio | Target |\n"
     "|---|--:|--:|---|--:|--:|--:|"
@@ -17,6 +19,7 @@ HEADER = (
 def main():
     files = sorted(Path(__file__).parent.glob("[a-z]*.py"))
     known = [file.stem for file in files if "\ndef cases(" in file.read_text("utf-8")]
+    known += PROGRAMS
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("modules", nargs="*", default=known, help=", ".join(known))
     parser.add_argument("-k", default="", help="only cases whose name holds these words")
@@ -24,8 +27,12 @@ def main():
     if len(arguments.modules) > 1:  # A process each, so that no peer's threads or memory linger.
         command = [sys.executable, "-m", "Testing.Benchmarks", "-k", arguments.k]
         return max(subprocess.call([*command, name]) != 0 for name in arguments.modules)
-    print(f"\n## {arguments.modules[0]}\n\n{HEADER}")
-    for case in import_module(f"Testing.Benchmarks.{arguments.modules[0]}").cases():
+    (name,) = arguments.modules
+    print(f"\n## {name}\n", flush=True)
+    if name in PROGRAMS:
+        return subprocess.call([sys.executable, "-m", f"Testing.Benchmarks.{name}"])
+    print(HEADER)
+    for case in import_module(f"Testing.Benchmarks.{name}").cases():
         for row in measure(case) if arguments.k in case.name else ():
             print(row, flush=True)
     return 0

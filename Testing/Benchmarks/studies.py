@@ -167,7 +167,7 @@ def meshmetrics_rows(files):
     return rows
 
 
-def speed(folder, count=20):
+def speed(folder, count=10):
     folders = copy_brain_cases(folder, count)
     ours = seconds_of_batch(folders, folder / "out", "--threads", "2")
     start = time.perf_counter()
