@@ -117,7 +117,7 @@ def correctness(folder):
         run = start_batch(folders, output)
         wait_until_saved(run, output, count)
         time.sleep(choose.random() * (3 if count == 600 else 0.2))
-        run.send_signal(choose.choice([signal.SIGKILL, signal.SIGINT]))
+        run.send_signal(signal.SIGINT if len(stops) % 2 else signal.SIGKILL)
         stops.append((saved(output), run.wait()))
     seconds_of_batch(folders, output, status=1)
     assert outputs_of(output) == expected
