@@ -62,7 +62,7 @@ def cut_off(reference: Segmentation, candidate: Segmentation, pairs: Sequence[Pa
 
 def _margins(points_ras: np.ndarray, grid: Grid) -> np.ndarray:
     """The voxels between the points and each of the grid's six sides; negative beyond it."""
-    ijk = transformed(points_ras, np.linalg.inv(grid.affine)) + 0.5
+    ijk = transformed(points_ras, grid.inverse) + 0.5
     return np.array([ijk.min(axis=0), grid.shape - ijk.max(axis=0)])
 
 

@@ -7,6 +7,7 @@ from itertools import product
 
 import numpy as np
 
+from ..files.decoded import LPS_TO_RAS
 from ..options import Options
 from ..shapes.grid import Grid
 from ..shapes.segmentation import Pair, Segmentation
@@ -22,8 +23,6 @@ _LEAST_SHIFT = 0.05
 
 Cure = tuple[np.ndarray, str]
 """A move of the candidate, and the sentence that explains it."""
-
-_FLIP = np.diag([-1.0, -1.0, 1.0, 1.0])
 
 
 def misplaced(
@@ -87,7 +86,7 @@ def _cures(
         if first and second
         else f"For a mesh file without a SPACE marker, set mesh_space to {other_space}."
     )
-    yield _FLIP, f"with x and y negated: {flip}"
+    yield LPS_TO_RAS, f"with x and y negated: {flip}"
     for factor, flipped in product((10, 0.1, 1000, 0.001), (False, True)):
         scale = np.diag([factor, factor, 1 if candidate.planar else factor, 1])
         units = (
@@ -95,7 +94,7 @@ def _cures(
             f"{'centimetres' if factor in (10, 0.1) else 'metres or micrometres'}. "
             "Save both in millimetres; for arrays and pictures, set spacing."
         )
-        yield (_FLIP @ scale, f"{units} Also, {flip}") if flipped else (scale, units)
+        yield (LPS_TO_RAS @ scale, f"{units} Also, {flip}") if flipped else (scale, units)
     shift = np.eye(4)
     shift[:3, 3] = np.median(ours.mean(axis=1) - theirs.mean(axis=1), axis=0)
     if np.linalg.norm(shift[:3, 3]) < _LEAST_SHIFT * np.ptp(ours, axis=1).max(axis=1).min():
@@ -123,7 +122,7 @@ def _by_index(first: Grid, second: Grid) -> Iterator[Cure]:
             index[axis, 3] = first.shape[axis] - 1
         how = f" reversed along {' and '.join('ijk'[axis] for axis in axes)}" if axes else turned
         yield (
-            first.affine @ index @ np.linalg.inv(second.affine),
+            first.affine @ index @ second.inverse,
             f"if the candidate's voxels were put on the reference's grid{how}: one has lost its "
             "origin, spacing or orientation. Save it again with the scan's geometry, or give it "
             "as a Labelmap with the right affine.",

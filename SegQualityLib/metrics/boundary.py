@@ -49,7 +49,7 @@ def boundaries(
     lattices = workers.map(lambda shape: _lattice_of(shape, region, convention), shapes)
     first, second = lattices
     if convention.points and not (
-        first and second and second.keys.cases_on(first.keys) is not None
+        first and second and second.keys.grid.offset_of(first.keys.grid) is not None
     ):
         raise InputError(
             "Other tools' conventions are defined only for two label maps on one grid, measured "

@@ -1,11 +1,10 @@
 """Closing a broken mesh: weld it, wind it consistently, and cap its holes."""
 
 import numpy as np
-from scipy.sparse import coo_matrix
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from ..kernels import meshes
+from .graphs import linked_pieces
 
 _CRACK = 4 * float(np.finfo(np.float32).eps)
 """Of the coordinates' size: rims that lie this close differ only by a file's rounding."""
@@ -30,11 +29,6 @@ def closed_mesh(
     return _capped(vertices, triangles, rim)
 
 
-def _pieces(links: np.ndarray, count: int) -> np.ndarray:
-    graph = coo_matrix((np.ones(len(links), bool), tuple(links.T)), (count, count))
-    return connected_components(graph, directed=False)[1]
-
-
 def _first_twins(vertices: np.ndarray) -> np.ndarray:
     """For each vertex, one vertex that stands for all at exactly its place."""
     order = np.lexsort(vertices.T)
@@ -50,7 +44,9 @@ def _first_neighbours(vertices: np.ndarray, rim: np.ndarray) -> np.ndarray:
     ends = np.unique(rim)
     shortest = np.median(np.linalg.norm(vertices[rim[:, 0]] - vertices[rim[:, 1]], axis=1))
     reach = min(_CRACK * np.abs(vertices[ends]).max(), 0.1 * shortest)
-    groups = _pieces(KDTree(vertices[ends]).query_pairs(reach, output_type="ndarray"), len(ends))
+    groups = linked_pieces(
+        KDTree(vertices[ends]).query_pairs(reach, output_type="ndarray"), len(ends)
+    )
     neighbours = np.arange(len(vertices), dtype=np.int32)
     neighbours[ends] = ends[np.unique(groups, return_index=True)[1][groups]]
     return neighbours
@@ -79,7 +75,7 @@ def _wound_consistently(triangles: np.ndarray) -> np.ndarray:
         return triangles
     # Node 2t is triangle t as it is, and 2t + 1 is t turned over; linked nodes agree.
     links = np.column_stack([one // 3 * 2, other // 3 * 2 + clash])
-    kept, turned = _pieces(np.vstack([links, links ^ 1]), 2 * len(triangles)).reshape(-1, 2).T
+    kept, turned = linked_pieces(np.vstack([links, links ^ 1]), 2 * len(triangles)).reshape(-1, 2).T
     votes = np.bincount(kept, minlength=2 * len(triangles))
     turn = (votes[turned] > votes[kept]) | ((votes[turned] == votes[kept]) & (turned < kept))
     return np.where(turn[:, None], triangles[:, ::-1], triangles)
@@ -100,7 +96,7 @@ def _capped(
     """Each loop of the rim gets a fan of triangles to its middle."""
     if not len(rim):
         return vertices, np.ascontiguousarray(triangles), 0.0
-    loops = np.unique(_pieces(rim, len(vertices))[rim[:, 0]], return_inverse=True)[1]
+    loops = np.unique(linked_pieces(rim, len(vertices))[rim[:, 0]], return_inverse=True)[1]
     ends = vertices[rim]
     lengths = np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1)
     moments = [np.bincount(loops, lengths * middle) for middle in ends.mean(axis=1).T]

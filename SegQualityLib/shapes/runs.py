@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
-from scipy.sparse import coo_matrix
-from scipy.sparse.csgraph import connected_components
 
+from .graphs import linked_pieces
 from .grid import shifted
 from .mask import Mask
 from .shape import transformed
@@ -73,10 +72,8 @@ class Runs:
                     self, starts=self.starts + step - slack, stops=self.stops + step + slack
                 )
                 links.append(np.array(moved.meetings(self)))
-        edges = np.hstack(links)
-        graph = coo_matrix((np.ones(edges.shape[1], bool), tuple(edges)), (len(self.starts),) * 2)
-        count, pieces = connected_components(graph, directed=False)
-        return pieces, count
+        pieces = linked_pieces(np.hstack(links).T, len(self.starts))
+        return pieces, int(pieces.max(initial=-1)) + 1
 
     def meetings(self, other: Runs) -> tuple[np.ndarray, np.ndarray]:
         """The indices, here and in `other`, of runs that share a voxel."""

@@ -12,6 +12,7 @@ import numpy as np
 import SimpleITK as sitk
 
 from ...exceptions import InputError
+from ...shapes.shape import box_corners
 from ..decoded import Decoded, Layer
 from ..limits import check_geometry, check_voxels
 from ..reading import Reading
@@ -119,7 +120,7 @@ def _placed_by_itk(start: bytearray) -> np.ndarray:
 
 def _apart_mm(affine: np.ndarray, other: np.ndarray, shape: tuple[int, ...]) -> float:
     """How far apart the two put a corner of the image; 0 where that is a small part of a voxel."""
-    corners = np.indices((2, 2, 2)).reshape(3, 8).T * np.subtract(shape, 1)
+    corners = box_corners(np.zeros(3), np.subtract(shape, 1))
     difference = (affine - other)[:3]
     apart = np.linalg.norm(corners @ difference[:, :3].T + difference[:, 3], axis=1).max()
     return float(apart) if apart > 0.1 * np.linalg.norm(affine[:3, :3], axis=0).min() else 0.0
