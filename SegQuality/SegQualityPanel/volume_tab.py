@@ -151,7 +151,8 @@ class VolumeTab(Part):
             edited, shown = edited_segmentation(slicer.mrmlScene)[1], self.table.current
             selected = None if shown is None else self.table.model.rows[shown]["segment"]
             index = presenting.row_to_follow(result.rows, live.changed, edited, selected)
-        nodes = write_tables(slicer.mrmlScene, result, () if index is None else (index,))
+        spared = () if index is None else (index,)
+        nodes = write_tables(slicer.mrmlScene, result, spared, self._listed if following else None)
         self._tried = self._started_for
         if self._keep(nodes, index, self._started_for):
             yield from self._showing(move_views=not following)

@@ -53,20 +53,17 @@ def _least_holding(
 
 @kernel
 def weigh(
-    distances: np.ndarray,
-    inside: np.ndarray,
-    owners: np.ndarray,
-    areas: np.ndarray,
-    zero: float,
-    shares: np.ndarray,
-) -> float:
-    """Turn samples' `shares` of their triangles into weights, and distances under `zero` into 0.
-
-    Returns the weighted sum of the distances, those inside counting as negative.
-    """
-    outward = 0.0
+    distances: np.ndarray, owners: np.ndarray, areas: np.ndarray, zero: float, shares: np.ndarray
+) -> None:
+    """Turn samples' `shares` of their triangles into weights, and distances under `zero` into 0."""
     for index in range(len(distances)):
         distances[index] *= distances[index] >= zero
         shares[index] *= areas[np.uint64(owners[index])]
-        outward += shares[index] * distances[index] * (1 - 2 * inside[index])
-    return outward
+
+
+@kernel
+def signed_moment(distances: np.ndarray, weights: np.ndarray, negative: np.ndarray) -> float:
+    moment = 0.0
+    for index in range(len(distances)):
+        moment += weights[index] * distances[index] * (1 - 2 * negative[index])
+    return moment

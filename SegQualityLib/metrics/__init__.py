@@ -6,6 +6,7 @@ from ..shapes.segmentation import Pair
 from ..workers import Workers
 from . import distance, lesions, overlap
 from .pair import SegmentPair
+from .revising import Memory
 
 FAMILIES = {"overlap": overlap, "distance": distance, "lesions": lesions}
 _SURFACE = Column("surface", "Surface", "What stood for a label map: voxels or slicer.", kind=str)
@@ -16,9 +17,11 @@ def columns(options: Options) -> tuple[Column, ...]:
     return (*SEGMENT_COLUMNS, *(c for family in chosen for c in family.columns(options)), _SURFACE)
 
 
-def measure(pair: Pair, options: Options, workers: Workers) -> tuple[Row, list[str]]:
+def measure(
+    pair: Pair, options: Options, workers: Workers, memory: Memory | None = None
+) -> tuple[Row, list[str]]:
     """One pair's row, and what the user should know about it."""
-    measured = SegmentPair(pair, options, workers)
+    measured = SegmentPair(pair, options, workers, memory)
     row: Row = {**pair.heading(), "surface": options.surface}
     for name in options.metrics:
         row |= FAMILIES[name].measure(measured, options)

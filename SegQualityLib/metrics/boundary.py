@@ -11,6 +11,7 @@ import numpy as np
 
 from ..exceptions import InputError
 from ..kernels import cells, tree
+from ..kernels.sampling import sample
 from ..shapes.distances import as_triangles
 from ..shapes.grid import Grid
 from ..shapes.mask import Cells, Mask
@@ -40,6 +41,12 @@ class Boundary:
     detail_mm: float
     """The size of its voxels or edges, to which accuracies are scaled."""
     sample_mm: float = math.inf
+
+    def limited(self, holds: Callable[[np.ndarray], np.ndarray]) -> Boundary:
+        """As a source of distances, only the triangles for whose centroids `holds` is true."""
+        centroids = sample(self.tree.vertices, self.tree.triangles, self.apart, math.inf, 0)
+        assert centroids is not None
+        return replace(self, apart=self.apart[holds(centroids.points)])
 
 
 def boundaries(

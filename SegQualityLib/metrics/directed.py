@@ -9,7 +9,7 @@ import numpy as np
 
 from ..exceptions import InputError
 from ..kernels.farthest import farthest
-from ..kernels.reductions import weigh
+from ..kernels.reductions import signed_moment, weigh
 from ..kernels.sampling import SamplePoints, link_sides, sample
 from ..shapes.distances import nearest_triangles
 from ..workers import Workers
@@ -28,14 +28,32 @@ _SAMPLES_IN_TASK = 2**15
 @dataclass(frozen=True, eq=False)
 class Directed:
     samples: Samples
-    outward_moment: float
-    """As `samples.moment`, but negative where they lie inside the other; NaN if it has none."""
+    points: np.ndarray
+    """Where the samples lie."""
+    reaches_mm: np.ndarray
+    """How far the surface that each stands for extends from it."""
+    inside: np.ndarray | None
+    """Which of them lie inside the other boundary; None if that has no inside."""
     largest_mm: float
     worst_ras: tuple[float, ...]
     margin_mm: float
 
+    @property
+    def outward_moment(self) -> float:
+        """As `samples.moment`, but with the samples inside counting as negative."""
+        if self.inside is None:
+            return math.nan
+        return signed_moment(self.samples.distances_mm, self.samples.weights, self.inside)
 
-def directed(
+
+def both_ways(
+    first: Boundary, second: Boundary, sample_mm: float | None, workers: Workers
+) -> list[Directed]:
+    ways = (first, second), (second, first)
+    return workers.map(lambda way: _directed(*way, sample_mm, workers), ways)
+
+
+def _directed(
     source: Boundary, target: Boundary, sample_mm: float | None, workers: Workers
 ) -> Directed:
     scale = min(1.0, source.detail_mm / _FINE_MM, target.detail_mm / _FINE_MM)
@@ -51,14 +69,12 @@ def directed(
     distances, nearest = nearest_triangles(target.tree, points.points, workers)
     worst = _worst(source, target, points, distances, nearest, scale, workers)
     inside = _inside(target, points.points, distances)
-    sides, weights = np.zeros(len(distances), bool) if inside is None else inside, points.shares
-    outward = weigh(distances, sides, points.owners, source.weights, margin_mm, weights)
-    samples = Samples(distances, weights, source.coincident)
-    if inside is None:
-        outward = math.nan
-    if worst[3] < margin_mm:
-        return Directed(samples, outward, 0.0, (math.nan,) * 3, margin_mm)
-    return Directed(samples, outward, float(worst[3]), tuple(worst[:3]), margin_mm)
+    weigh(distances, points.owners, source.weights, margin_mm, points.shares)
+    samples = Samples(distances, points.shares, source.coincident)
+    *place, largest_mm = worst.tolist() if worst[3] >= margin_mm else (*[math.nan] * 3, 0.0)
+    return Directed(
+        samples, points.points, points.reaches, inside, largest_mm, tuple(place), margin_mm
+    )
 
 
 def _inside(target: Boundary, points: np.ndarray, distances: np.ndarray) -> np.ndarray | None:

@@ -8,7 +8,7 @@ from ..columns import Column, Row
 from ..options import Options
 from .boundary import boundaries
 from .conventions import CONVENTIONS
-from .directed import Directed, directed
+from .directed import Directed, both_ways
 from .pair import SegmentPair
 
 
@@ -85,15 +85,16 @@ def measure(pair: SegmentPair, options: Options) -> Row:
         tolerances = {_dice_column(tolerance).name: tolerance for tolerance in options.tolerances}
 
     reference, candidate = pair.shapes
+    if ways := pair.memory.revised(pair.shapes, pair.workers):
+        return row | _reduced(*ways, tolerances=tolerances, options=options)
     if reference and candidate:
         first, second = boundaries(
             (reference, candidate), pair.region, CONVENTIONS[options.convention], pair.workers
         )
         if first and second:
-            ways = pair.workers.map(
-                lambda way: directed(*way, options.sample_mm, pair.workers),
-                ((first, second), (second, first)),
-            )
+            ways = both_ways(first, second, options.sample_mm, pair.workers)
+            if options.convention == "surface" and not (pair.region or options.sample_mm):
+                pair.memory.keep(pair.shapes, ways)
             return row | _reduced(*ways, tolerances=tolerances, options=options)
         pair.notes.append(f'Segment "{pair.name}": a side has no surface to measure distances on.')
         if not first and not second:

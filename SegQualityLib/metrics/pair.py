@@ -13,15 +13,19 @@ from ..shapes.segmentation import Pair, Segment
 from ..shapes.shape import Shape
 from ..shapes.warped import WarpedMask
 from ..workers import Workers
+from .revising import Memory
 
 
 class SegmentPair:
-    def __init__(self, pair: Pair, options: Options, workers: Workers) -> None:
+    def __init__(
+        self, pair: Pair, options: Options, workers: Workers, memory: Memory | None = None
+    ) -> None:
         self.name = pair.name
         self.status = pair.status
         self.region = pair.region
         self.shapes = measured_shapes(pair, options)
         self.workers = workers
+        self.memory = memory or Memory()
         self.notes: list[str] = []
         self.thickness_mm = pair.thickness_mm or 1.0
         self._pair, self._options = pair, options

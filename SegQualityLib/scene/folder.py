@@ -8,13 +8,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..exceptions import Cancelled
 from ..results import Result
 from . import presenting
 from .record import read_record, write_record
 from .tables import fill_table
+
+if TYPE_CHECKING:
+    from .geometry import Drawing
 
 KIND_TITLES = {"3d": "comparison", "slices": "slices", "ranking": "ranking"}
 
@@ -29,6 +32,8 @@ class ResultNodes:
     """The table node with the result's rows."""
     result: Result
     _record: str = field(default="", repr=False)
+    drawing: Drawing | None = field(default=None, repr=False)
+    """The last one made, from which that of an edited segment is quick to make."""
 
     @classmethod
     def write(

@@ -6,7 +6,9 @@ negative where it falls short. Nothing here touches the scene.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,6 +22,7 @@ from vtkmodules.vtkFiltersCore import (
 from vtkmodules.vtkFiltersModeling import vtkAdaptiveSubdivisionFilter
 
 from ..shapes.distances import signed_distances_mm
+from ..shapes.edits import Edit, edit_between
 from ..shapes.grid import Grid
 from ..shapes.mask import Mask, mask_of, on_one_array
 from ..shapes.polydata import from_polydata, to_polydata
@@ -44,41 +47,90 @@ class Drawing:
     """False where a surface encloses nothing, so that distances have no sign."""
     masks: dict[str, Mask] = field(default_factory=dict)
     """The errors as voxels, where the shapes are masks on one lattice."""
+    maps: tuple[_Map, ...] = ()
+    """What the reference's and the candidate's colours were made from, unless a region cut it."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Map:
+    shape: Shape
+    surface: Surface
+    distances_mm: np.ndarray
+    """From each vertex to the other shape, negative inside that."""
 
 
 def draw_pair(
-    reference: Shape | None, candidate: Shape | None, region: Region | None, workers: Workers
+    reference: Shape | None,
+    candidate: Shape | None,
+    region: Region | None,
+    workers: Workers,
+    earlier: Drawing | None = None,
 ) -> Drawing:
+    """If the pair is a small edit of an `earlier` one, only the colours near it are measured."""
     if reference is None or candidate is None:
         alone = {"false_negative": reference, "false_positive": candidate}
         meshes = {part: shaded(shape, region) for part, shape in alone.items() if shape}
         whole = {part: s for part, s in alone.items() if isinstance(s, Mask) and region is None}
         return Drawing(meshes, masks=whole)
-    signed = all(isinstance(s, Mask) or s.solid() is not None for s in (reference, candidate))
+    shapes = reference, candidate
+    signed = all(isinstance(s, Mask) or s.solid() is not None for s in shapes)
+    before = earlier.maps if earlier and region is None else ()
+    edit = edit_between([old.shape for old in before], shapes)
 
-    def color_map(side: tuple[Shape, Shape, int]) -> Any:
-        shape, other, sign = side
-        surface = _inside(_colorable(shape.surface()), region)
-        distances = np.empty(0)
-        if len(surface.vertices):
-            distances = signed_distances_mm(surface.vertices, other, workers)
-        values = numpy_to_vtk(np.float32(sign * distances if signed else abs(distances)), deep=True)
+    def color_map(side: int) -> tuple[_Map, Any]:
+        made = edit and _revised_map(before[side], edit, side, workers)
+        made = made or _whole_map(shapes[side], shapes[1 - side], region, workers)
+        outward = made.distances_mm * (-1, 1)[side] if signed else abs(made.distances_mm)
+        values = numpy_to_vtk(np.float32(outward), deep=True)
         values.SetName(DISTANCE_ARRAY)
-        mesh = to_polydata(surface)
+        mesh = to_polydata(made.surface)
         mesh.GetPointData().SetScalars(values)
-        return _with_normals(mesh)
+        return made, _with_normals(mesh)
 
-    of_reference, of_candidate = workers.map(
-        color_map, [(reference, candidate, -1), (candidate, reference, 1)]
-    )
+    def error_models() -> tuple[dict[str, Mask] | None, list[Any]]:
+        masks = _mask_differences(reference, candidate, region)
+        return masks, workers.map(shaded, (masks or {}).values())
+
+    jobs: list[Callable[[], Any]] = [error_models, partial(color_map, 1), partial(color_map, 0)]
+    (masks, errors), *sides = workers.map(lambda job: job(), jobs)
+    maps, (of_reference, of_candidate) = zip(*sides[::-1], strict=True)
     meshes = {"reference_map": of_reference, "candidate_map": of_candidate}
-    if not signed:
-        return Drawing(meshes, signed=False)
-    masks = _mask_differences(reference, candidate, region)
-    if masks is None:
-        return Drawing(meshes | _clipped(of_reference, of_candidate))
-    errors = dict(zip(masks, workers.map(shaded, masks.values()), strict=True))
-    return Drawing(meshes | errors, masks=masks)
+    if masks is not None:
+        meshes |= dict(zip(masks, errors, strict=True))
+    elif signed:
+        meshes |= _clipped(of_reference, of_candidate)
+    return Drawing(meshes, signed, masks or {}, maps if region is None else ())
+
+
+def _whole_map(shape: Shape, other: Shape, region: Region | None, workers: Workers) -> _Map:
+    surface = _inside(_colorable(shape.surface()), region)
+    if not len(surface.vertices):
+        return _Map(shape, surface, np.empty(0))
+    return _Map(shape, surface, signed_distances_mm(surface.vertices, other, workers))
+
+
+def _revised_map(old: _Map, edit: Edit, side: int, workers: Workers) -> _Map | None:
+    """None if the edit reaches so far that a whole map is as quick."""
+    window = edit.window
+    if edit.changed[1 - side]:
+        window = window.reached_from(old.surface.vertices, old.distances_mm, 0.0)
+    surface = edit.after[side].surface() if edit.changed[side] else old.surface
+    stale, near = window.holds(old.surface.vertices), window.holds(surface.vertices)
+    # Cells are meshed in order, so the vertices outside the window follow each other as they did.
+    distances = np.empty(len(near))
+    distances[~near] = old.distances_mm[~stale]
+
+    def measure(crops: list[Mask]) -> tuple[np.ndarray, float]:
+        found = signed_distances_mm(surface.vertices[near], crops[0], workers)
+        return found, abs(found).max()
+
+    if near.any():
+        margin_mm = abs(old.distances_mm[stale]).max(initial=0) + window.cell_mm
+        found = window.measured([edit.after[1 - side]], margin_mm, measure)
+        if found is None:
+            return None
+        distances[near] = found
+    return _Map(edit.after[side], surface, distances)
 
 
 def shaded(shape: Shape, region: Region | None = None) -> Any:

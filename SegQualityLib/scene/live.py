@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, replace
 from typing import Any
 
 from .. import metrics
 from ..columns import Row
+from ..metrics.revising import Memory
 from ..options import Options
 from ..results import Result
 from ..shapes.segmentation import Pair
@@ -16,15 +18,29 @@ from .stamps import stamp
 from .tasks import Task, run_now
 
 
+@dataclass(frozen=True)
+class _Measured:
+    fingerprint: str
+    outcome: tuple[Row, list[str]]
+    memory: Memory
+
+
+def _heading(pair: Pair) -> tuple[str, ...]:
+    return tuple(pair.heading().values())
+
+
 class LiveComparison:
-    """Each refresh reads only the layers that were modified, and measures only changed pairs."""
+    """Each refresh reads only the layers that were modified, and measures only changed pairs.
+
+    After a small edit of voxels, only the distances that it can have changed are measured.
+    """
 
     def __init__(self, reference: Any, candidate: Any, **keywords: Any) -> None:
         self.reference, self.candidate, self.keywords = reference, candidate, keywords
         self.changed: list[int] = []
         """The rows that the last refresh had to measure."""
         self._copies: Copies = {}
-        self._measured: dict[tuple[str, ...], Any] = {}
+        self._measured: dict[tuple[str, ...], _Measured] = {}
         self._stamps: list[Any] | None = None
 
     @property
@@ -38,20 +54,27 @@ class LiveComparison:
     def refreshing(self) -> Task[Result]:
         known, measured = self._measured, {}
 
-        def key_of(pair: Pair, options: Options) -> tuple[str, ...]:
-            return (*pair.heading().values(), pair_fingerprint(pair, options))
-
         def measure(pair: Pair, options: Options, workers: Workers) -> tuple[Row, list[str]]:
-            key = key_of(pair, options)
-            measured[key] = known.get(key) or metrics.measure(pair, options, workers)
-            return measured[key]
+            heading, shapes = _heading(pair), pair_fingerprint(pair, options)
+            last = known.get(heading)
+            if last and last.fingerprint == shapes:
+                now = replace(last, memory=last.memory.stored_in(pair.shapes))
+            else:
+                memory = replace(last.memory) if last else Memory()
+                now = _Measured(shapes, metrics.measure(pair, options, workers, memory), memory)
+            measured[heading] = now
+            return now.outcome
 
         stamps = self._stamps_now()
         result = yield from comparing(
             self.reference, self.candidate, self.keywords, self._copies, measure
         )
-        keys = [key_of(pair, result.options) for pair in result.pairs]
-        self.changed = [index for index, key in enumerate(keys) if key not in known]
+        same = {(heading, last.fingerprint) for heading, last in known.items()}
+        self.changed = [
+            index
+            for index, pair in enumerate(result.pairs)
+            if (_heading(pair), pair_fingerprint(pair, result.options)) not in same
+        ]
         self._measured, self._stamps = measured, stamps
         return result
 

@@ -42,8 +42,16 @@ def show_result(
     return nodes
 
 
-def write_tables(mrml_scene: Any, result: Result, spared: Collection[int] = ()) -> ResultNodes:
-    """Only the tables. What was drawn for an earlier result stays where it is still true."""
+def write_tables(
+    mrml_scene: Any,
+    result: Result,
+    spared: Collection[int] = (),
+    earlier: ResultNodes | None = None,
+) -> ResultNodes:
+    """Only the tables. What was drawn for an earlier result stays where it is still true.
+
+    The models of `spared` rows stay too, to be redrawn in place from `earlier`'s last drawing.
+    """
     names = {column.name for column in result.columns}
     kind = "ranking" if "rank" in names else "slices" if "slice" in names else "3d"
     found = {
@@ -52,6 +60,7 @@ def write_tables(mrml_scene: Any, result: Result, spared: Collection[int] = ()) 
     }
     inputs = {role: node for role, node in found.items() if node is not None}
     nodes = ResultNodes.write(mrml_scene, result, kind, inputs)
+    nodes.drawing = earlier and earlier.drawing
     if kind == "3d":
         remove_stale_models(nodes, spared)
     for passing in ("piece", "contours", "profile"):

@@ -124,14 +124,19 @@ class Cells:
         return inside
 
 
-def mask_of(voxels: np.ndarray, affine: np.ndarray) -> Mask | None:
-    """The mask of a boolean array indexed [i, j, k]; None if it is empty."""
+def tight_box(voxels: np.ndarray) -> tuple[slice, ...] | None:
+    """The least box that holds all true voxels; None if there are none."""
     plane = np.asarray(voxels.any(axis=2))
     found = [np.flatnonzero(line) for line in (plane.any(1), plane.any(0), voxels.any((0, 1)))]
-    if not len(found[0]):
+    return tuple(slice(line[0], line[-1] + 1) for line in found) if len(found[0]) else None
+
+
+def mask_of(voxels: np.ndarray, affine: np.ndarray) -> Mask | None:
+    """The mask of a boolean array indexed [i, j, k]; None if it is empty."""
+    box = tight_box(voxels)
+    if box is None:
         return None
-    crop = voxels[tuple(slice(line[0], line[-1] + 1) for line in found)]
-    affine = shifted(affine, np.array([line[0] for line in found]))
+    crop, affine = voxels[box], shifted(affine, np.array([span.start for span in box]))
     return Mask(crop.view(np.uint8), 1, affine, int(np.count_nonzero(crop))).moved(np.eye(4))
 
 

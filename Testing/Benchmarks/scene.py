@@ -2,9 +2,11 @@
 
 import tempfile
 from functools import partial
+from itertools import cycle, islice, product
 from pathlib import Path
 
 import numpy as np
+from scipy.ndimage import binary_erosion
 from vtkmodules.util.numpy_support import vtk_to_numpy
 
 from SegQualityLib import scene
@@ -20,6 +22,7 @@ PAIRS = {
     "brain_tissue": ("reference.nii.gz", "compare.nii.gz"),
     "spine_mri": ("instance_ref.nii.gz", "instance_pred.nii.gz"),
 }
+STROKES = 10
 
 
 def table(mrml, inputs):
@@ -38,37 +41,48 @@ def all_models(nodes):
         run_now(building_models(nodes, index))
 
 
+def strokes(segmentation, name):
+    """Steps that erase a ball of 5 mm radius somewhere on the segment's surface, and undo that."""
+    segment = segmentation.GetSegment(segmentation.GetSegmentIdBySegmentName(name))
+    layer, label = segment.GetRepresentation("Binary labelmap"), segment.GetLabelValue()
+    voxels = vtk_to_numpy(layer.GetPointData().GetScalars()).reshape(layer.GetDimensions()[::-1])
+    own, spacing = voxels == label, np.array(layer.GetSpacing()[::-1])
+    places, rim = np.argwhere(own), np.argwhere(own > binary_erosion(own))
+    centres = np.random.default_rng(0).choice(rim, STROKES // 2)
+    balls = [places[np.linalg.norm((places - at) * spacing, axis=1) <= 5] for at in centres]
+    for ball, value in cycle(product(balls, (0, label))):
+        voxels[tuple(ball.T)] = value
+        layer.Modified()
+        yield
+
+
 def live_cases(application, inputs):
-    """A voxel of one segment is flipped, as a stroke would do it, before each refresh."""
+    """Times are of `STROKES` strokes, each with its refresh, and of as many whole comparisons."""
     mrml, live = application.scene, scene.LiveComparison(*inputs)
     pairs = live.refresh().pairs
     by_size = sorted(range(len(pairs)), key=lambda n: pairs[n].shapes[1].count)
     for size, index in (("median", by_size[len(by_size) // 2]), ("largest", by_size[-1])):
-        segmentation = inputs[1].GetSegmentation()
-        segment = segmentation.GetSegment(segmentation.GetSegmentIdBySegmentName(pairs[index].name))
-        layer = segment.GetRepresentation("Binary labelmap")
-        voxels = vtk_to_numpy(layer.GetPointData().GetScalars())
-        unedited = iter(np.flatnonzero(voxels == segment.GetLabelValue()))
+        steps, shown = strokes(inputs[1].GetSegmentation(), pairs[index].name), [None]
 
-        def refresh(colors, index=index, layer=layer, voxels=voxels, unedited=unedited):
-            voxels[next(unedited)] = 0
-            layer.Modified()
-            nodes = write_tables(mrml, live.refresh(), [index])
-            assert index in live.changed
-            if colors:
-                run_now(showing_segment(nodes, index, move_views=False))
+        def refresh(colors, index=index, steps=steps, shown=shown):
+            for _ in islice(steps, STROKES):
+                shown[0] = write_tables(mrml, live.refresh(), [index], shown[0])
+                assert index in live.changed
+                if colors:
+                    run_now(showing_segment(shown[0], index, move_views=False))
 
         def whole(colors, index=index):
-            nodes = table(mrml, inputs)
-            if colors:
-                nodes.remove("segment")
-                run_now(showing_segment(nodes, index, move_views=False))
+            for _ in range(STROKES):
+                nodes = table(mrml, inputs)
+                if colors:
+                    nodes.remove("segment")
+                    run_now(showing_segment(nodes, index, move_views=False))
 
         for what, colors in (("scores", False), ("scores and colours", True)):
             yield Case(
-                f"live refresh of the {size} segment, {what}",
+                f"{STROKES} live refreshes of the {size} segment, {what}",
                 partial(refresh, colors),
-                {"the whole comparison": partial(whole, colors)},
+                {"whole comparisons": partial(whole, colors)},
                 target=5,
             )
 

@@ -1,9 +1,16 @@
+import gc
+import weakref
+
 import numpy as np
 import pytest
+from vtkmodules.util.numpy_support import vtk_to_numpy
 
 from SegQualityLib import InputError, metrics, scene
+from SegQualityLib.scene import geometry
 from SegQualityLib.scene.presenting import row_to_follow
+from SegQualityLib.workers import Workers
 from Testing.scene.application import box, paint, put_under, segmentation_node
+from Testing.strokes import edited_masks
 
 MASKS = {
     "a": box((2, 2, 2), (8, 8, 8)),
@@ -106,3 +113,32 @@ def test_the_table_follows_the_edited_segment_and_else_keeps_its_selection(edite
 def test_a_snapshot_needs_a_segmentation():
     with pytest.raises(InputError, match="Segment Editor"):
         scene.snapshot(None)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_drawing_made_from_the_last_equals_a_fresh_one(seed, monkeypatch):
+    wholes, whole_map = [], geometry._whole_map
+    monkeypatch.setattr(geometry, "_whole_map", lambda *a: wholes.append(1) or whole_map(*a))
+    drawing, revisions = None, 0
+    for masks in edited_masks(np.random.default_rng(seed), 8):
+        wholes.clear()
+        drawing = geometry.draw_pair(*masks, None, Workers(), drawing)
+        revisions += not wholes
+        fresh = geometry.draw_pair(*masks, None, Workers())
+        for part in ("reference_map", "candidate_map"):
+            for array in (
+                lambda m: m.GetPoints().GetData(),
+                lambda m: m.GetPointData().GetScalars(),
+            ):
+                ours, theirs = (vtk_to_numpy(array(d.meshes[part])) for d in (drawing, fresh))
+                np.testing.assert_allclose(ours, theirs, atol=1e-5)
+    assert revisions >= 6
+
+
+def test_earlier_copies_of_a_layer_are_freed(application, edited):
+    live, editor = scene.LiveComparison(scene.snapshot(edited), edited), application.editor(edited)
+    first_copy = weakref.ref(live.refresh().pairs[0].shapes[1].labels.base)
+    paint(editor, "b", box((10, 2, 8), (16, 8, 11)), np.eye(4))
+    live.refresh()
+    gc.collect()
+    assert first_copy() is None
