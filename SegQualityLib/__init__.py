@@ -3,10 +3,10 @@
 Names load on first use, so that importing the package costs Slicer's start-up nothing.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from .exceptions import Cancelled, InputError
+from .lazy import importing_on_use
 from .version import VERSION as __version__
 
 if TYPE_CHECKING:
@@ -49,12 +49,7 @@ __all__ = [
     "rank",
     "run_study",
 ]
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+__getattr__ = importing_on_use(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:

@@ -3,8 +3,9 @@
 Names load on first use, so that the panel opens at once, and before Numba is installed.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from ..lazy import importing_on_use
 
 if TYPE_CHECKING:
     from .comparing import compare_node_slices, compare_nodes, rank_nodes
@@ -36,9 +37,4 @@ __all__ = [
     "show_result",
     "snapshot",
 ]
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+__getattr__ = importing_on_use(__name__, _HOMES)
