@@ -17,6 +17,7 @@ from ..shapes.mask import Mask, mask_of
 from ..shapes.segmentation import Segment, Segmentation, Source
 from ..shapes.shape import Shape
 from ..shapes.surface import Surface
+from ..wording import listing
 from .decoded import PURE_BLUE, Color, Decoded, Layer, Mesh, Rings, Voxels
 from .limits import MAX_LABELS, check_labels
 from .voxels import GREY_LEVELS, check_not_grey, decode_array
@@ -121,7 +122,7 @@ def _shapes(decoded: Decoded, notes: list[str]) -> list[Shape | None]:
     listed = {(id(part.layer), part.value) for part in parts if isinstance(part, Voxels)}
     if strays := [v for key in masks for v in masks[key] if (key, v) not in listed]:
         notes.append(
-            f"Voxels with the value {', '.join(map(str, strays[:8]))} belong to no segment that "
+            f"Voxels with the value {listing(map(str, strays))} belong to no segment that "
             "it lists, and were left out, as in Slicer."
         )
     gap_mm = usual_gap_mm([part.rings for part in parts if isinstance(part, Rings)])

@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 from ..shapes.segmentation import Segment
+from ..wording import listing
 
 _SEPARATOR = r"[\s_\-.,:;/\\()\[\]]+"
 
@@ -53,9 +54,3 @@ def suggestion(word: str, names: Iterable[str]) -> str:
     if nearest:
         return f"Did you mean {' or '.join(known[key] for key in nearest)}?"
     return f"There are: {listing(known.values())}."
-
-
-def listing(names: Iterable[str], most: int = 12) -> str:
-    every = list(names)
-    more = f" and {len(every) - most} more" if len(every) > most else ""
-    return (", ".join(every[:most]) or "none") + more

@@ -9,8 +9,9 @@ import numpy as np
 
 from ..exceptions import InputError
 from ..shapes.segmentation import Segment
+from ..wording import listing
 from ..workers import Workers
-from .names import listing, name_key
+from .names import name_key
 
 Segments = Sequence[Segment]
 Links = dict[Segment, Segment]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -40,14 +40,3 @@ def natural_order(name: str) -> list[object]:
     """A sort key that puts case2 before case10."""
     parts = re.split(r"([0-9]+)", name.casefold())
     return [[int(part) if index % 2 else part for index, part in enumerate(parts)], name]
-
-
-def listing(names: Iterable[str], most: int = 8) -> str:
-    """The first few names, and how many more there are."""
-    names = list(names)
-    rest = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + rest
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" + ("" if count == 1 else "s")

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from ..exceptions import InputError
 from ..files import suffix_of, without_suffix
-from .cohort import Case, Cohort, counted, folded, listing, natural_order
+from ..wording import counted, listing
+from .cohort import Case, Cohort, folded, natural_order
 
 _OF_THE_SYSTEM = ("__macosx", "thumbs.db", "desktop.ini")
 
@@ -35,7 +36,7 @@ def cohort_from_folders(
         raise InputError(
             f"No candidate has the name of a reference. The references are "
             f"{listing((path.name for path in truths.values()), 3)}; the candidates are "
-            f"{listing(offered, 3) or 'none'}. Rename them, or pair them in a manifest."
+            f"{listing(offered, 3)}. Rename them, or pair them in a manifest."
         )
     for method, entries in delivered.items():
         if alone := [path.name for key, path in entries.items() if key not in truths]:

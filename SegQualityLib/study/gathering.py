@@ -13,7 +13,8 @@ import numpy as np
 
 from ..columns import SEGMENT_COLUMNS, Column, Row
 from ..results import Table
-from .cohort import Case, Cohort, counted, listing
+from ..wording import counted, listing
+from .cohort import Case, Cohort
 from .records import Plan, Record
 from .scores import Scores
 from .store import Store

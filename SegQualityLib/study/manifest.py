@@ -9,7 +9,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..exceptions import InputError
-from .cohort import Case, Cohort, folded, listing
+from ..wording import listing
+from .cohort import Case, Cohort, folded
 
 REQUIRED = ("case", "reference", "candidate")
 LONE_METHOD = "candidate"

@@ -8,7 +8,7 @@ from typing import Any
 from ..columns import Column
 from ..options import Options
 from ..version import VERSION
-from .cohort import counted, listing
+from ..wording import counted, listing
 from .fingerprints import versions
 from .gathering import Gathered
 from .scores import Scores

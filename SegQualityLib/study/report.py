@@ -15,8 +15,8 @@ import numpy as np
 from ..columns import Column, Row
 from ..results import Table
 from ..saving import whole_file
+from ..wording import counted, listing
 from . import plots
-from .cohort import counted, listing
 from .fingerprints import versions
 from .gathering import Gathered
 from .paragraph import methods_paragraph
@@ -91,11 +91,15 @@ def _misses(scores: Scores) -> list[tuple[str, str, str, str]]:
     """The segment, the method, and the cases in which it was missed and was spurious."""
     names = np.array(scores.cases, object)
     rows = [
-        (segment.name, method, listing(names[status == MISSED]), listing(names[status == SPURIOUS]))
+        (segment.name, method, names[status == MISSED], names[status == SPURIOUS])
         for segment in scores.segments
         for method, status in zip(scores.methods, segment.status, strict=True)
     ]
-    return [row for row in rows if any(row[2:])]
+    return [
+        (segment, method, listing(missed), listing(spurious))
+        for segment, method, missed, spurious in rows
+        if len(missed) or len(spurious)
+    ]
 
 
 def _figure(value: float, measure: Column) -> str:

@@ -15,8 +15,9 @@ from ..options import Options
 from ..options.fields import listed
 from ..options.measuring import ANNOTATED_SLICES
 from ..options.slices import SliceOptions
+from ..wording import listing
 from ..workers import Progress, running
-from .cohort import Cohort, listing
+from .cohort import Cohort
 from .finished import Study
 from .folders import cohort_from_folders
 from .manifest import cohort_from_manifest
@@ -147,6 +148,6 @@ def _check_found(cohort: Cohort) -> None:
     for role, paths in (("references", references), ("candidates", candidates)):
         if not any(map(os.path.lexists, paths)):
             raise InputError(
-                f"None of the manifest's {role} exists ({listing(map(str, paths), 1) or 'none'}). "
+                f"None of the manifest's {role} exists ({listing(map(str, paths), 1)}). "
                 "Give paths that are absolute, or start from the manifest's own folder."
             )

@@ -13,8 +13,9 @@ from importlib import import_module
 from typing import Any, TypeVar
 
 from ..exceptions import InputError
+from ..wording import counted
 from ..workers import Workers, available_cores
-from .cohort import Cohort, counted
+from .cohort import Cohort
 from .processes import Children, Crashed
 from .records import Plan, Record, Task
 from .store import Store
