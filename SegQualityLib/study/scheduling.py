@@ -12,11 +12,12 @@ from functools import partial
 from importlib import import_module
 from typing import Any, TypeVar
 
+from ..child import Crashed
 from ..exceptions import InputError
 from ..wording import counted
 from ..workers import Workers, available_cores
 from .cohort import Cohort
-from .processes import Children, Crashed
+from .processes import Children
 from .records import Plan, Record, Task
 from .store import Store
 

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from ..child import Crashed
 from ..columns import Column
 from .gathering import Gathered
-from .processes import Children, Crashed
+from .processes import Children
 from .records import Task
 from .scheduling import Crew
 from .scores import ABSENT, OK, STATUSES, Scores, SegmentScores

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import SegQualityLib as sq
+from SegQualityLib.child import Child
 from SegQualityLib.study import processes, run_study
 from Testing.study.cohorts_for_tests import (
     local_cluster,
@@ -77,7 +78,7 @@ def test_a_script_with_no_main_guard_is_killed_and_then_finishes_its_study(tmp_p
 
 
 def test_a_child_ends_with_its_parents_pipe():
-    child = processes._Child()
+    child = Child(processes._WORKER)
     child.process.stdin.close()
     try:
         assert child.process.wait(120) == 0
@@ -119,6 +120,6 @@ def test_an_executors_failure_is_no_methods_fault(tmp_path):
 
 
 def test_a_worker_that_cannot_start_is_no_files_fault(tmp_path, monkeypatch):
-    monkeypatch.setattr(processes, "_START", "import a_missing_library")
+    monkeypatch.setattr(processes, "_WORKER", "a_missing_library")
     with pytest.raises(sq.InputError, match=r"did not start .*a_missing_library"):
         run_study(*write_cohort(tmp_path, 1))

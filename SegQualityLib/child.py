@@ -1,0 +1,114 @@
+"""A child process that answers calls, so that a crash in one costs only that call.
+
+It is a plain new interpreter. `multiprocessing` would run the user's script again in it, and its
+pools do not survive the death of a worker.
+"""
+
+from __future__ import annotations
+
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import tempfile
+import threading
+from contextlib import suppress
+from importlib import import_module
+from io import BufferedReader, BufferedWriter
+from pathlib import Path
+from typing import Any, cast
+
+from .exceptions import InputError
+
+_START = (
+    f"import sys; sys.path[:] = sys.argv[3:]; from {__name__} import serve; serve(*sys.argv[1:3])"
+)
+_READY = b"SegQuality is ready\n"
+_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+
+
+class Crashed(Exception):
+    """The child died during a call."""
+
+
+class Child:
+    """`module.start(setting)` runs in the child, and returns the function that answers calls."""
+
+    def __init__(self, module: str, setting: str = "") -> None:
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115
+        self._ready = False
+        folders = (str(Path(entry).absolute()) for entry in sys.path)
+        # Its own session keeps Ctrl-C from the child, whose death would be blamed on a file.
+        self.process = subprocess.Popen(
+            [sys.executable, "-c", _START, module, setting, *folders],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            env={**os.environ, **_ONE_THREAD},
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+        self._calls = cast(BufferedWriter, self.process.stdin)
+        self._answers = cast(BufferedReader, self.process.stdout)
+
+    def call(self, *arguments: Any) -> Any:
+        """After any exception, the child is only fit to be ended."""
+        # Python's start-up may print before `serve` takes the pipe over.
+        self._ready = self._ready or any(line.endswith(_READY) for line in self._answers)
+        if not self._ready:
+            self._log.seek(0)
+            said = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
+            raise InputError(
+                f"A worker process did not start ({said or 'it gave no reason'}). Check that "
+                f"{sys.executable} can import SegQuality's dependencies."
+            )
+        try:
+            self._calls.write(pickle.dumps(arguments))
+            self._calls.flush()
+            return _receive(self._answers)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            raise Crashed from None
+
+    def end(self) -> None:
+        """Killing reaches only Slicer's launcher; the interpreter ends with its input."""
+        for stream in (self._calls, self._answers, self._log):
+            with suppress(OSError):
+                stream.close()
+        self.process.kill()
+        self.process.wait()
+
+
+def serve(module: str, setting: str) -> None:
+    """The child's program: answer calls until the parent closes the pipe or dies."""
+    # The pipes move aside first, so that nothing a library prints can get into them.
+    calls, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    if sys.platform != "win32":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A core file would hold patient data.
+    answer = import_module(module).start(setting)
+    inbox: queue.SimpleQueue[tuple[Any, ...]] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(calls, inbox), daemon=True).start()
+    answers.write(_READY)
+    while True:
+        answers.flush()
+        _send(answer(*inbox.get()), answers)
+
+
+def _listen(calls: BufferedReader, inbox: queue.SimpleQueue[Any]) -> None:
+    try:
+        while True:
+            inbox.put(pickle.load(calls))
+    finally:
+        os._exit(0)
+
+
+def _send(value: Any, pipe: BufferedWriter) -> None:
+    pickle.dump(value, pipe, protocol=5)
+
+
+def _receive(pipe: BufferedReader) -> Any:
+    return pickle.load(pipe)
