@@ -107,8 +107,18 @@ def _listen(calls: BufferedReader, inbox: queue.SimpleQueue[Any]) -> None:
 
 
 def _send(value: Any, pipe: BufferedWriter) -> None:
-    pickle.dump(value, pipe, protocol=5)
+    """Arrays' memory follows the pickle, and goes straight from one array to the other."""
+    buffers: list[pickle.PickleBuffer] = []
+    pickled = pickle.dumps(value, protocol=5, buffer_callback=buffers.append)
+    pickle.dump((pickled, [buffer.raw().nbytes for buffer in buffers]), pipe)
+    pipe.writelines(buffer.raw() for buffer in buffers)
 
 
 def _receive(pipe: BufferedReader) -> Any:
-    return pickle.load(pipe)
+    import numpy as np  # Not sooner: the command starts its children first.
+
+    pickled, sizes = pickle.load(pipe)
+    buffers = [np.empty(size, np.uint8) for size in sizes]  # In huge pages, unlike pickle's own.
+    if any(pipe.readinto(buffer.data) < buffer.size for buffer in buffers):
+        raise EOFError
+    return pickle.loads(pickled, buffers=buffers)

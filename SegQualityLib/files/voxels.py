@@ -106,7 +106,12 @@ def cropped(layer: Layer) -> Layer:
     if not stored.size:
         return layer
     bits = stored.view(f"u{stored.itemsize}")
-    slow = _span(bits.max(axis=(1, 2)))
+    first, stop = 0, len(bits)  # From the ends inwards, so that one pass does for all three axes.
+    while first < stop and not bits[stop - 1].max():
+        stop -= 1
+    while first < stop and not bits[first].max():
+        first += 1
+    slow = slice(first, stop)
     shadow = bits[slow].max(axis=0, initial=0)
     box = (slow, _span(shadow.max(axis=1)), _span(shadow.max(axis=0)))
     affine = layer.affine.copy()
