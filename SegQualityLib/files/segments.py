@@ -103,7 +103,7 @@ def _masks(layer: Layer) -> dict[int, Mask]:
 def _plain_segments(layer: Layer, colored: bool) -> list[Segment]:
     masks = _masks(layer)
     if len(masks) >= GREY_LEVELS:
-        check_not_grey(layer.labels)
+        check_not_grey(layer.labels, colored)
     segments = []
     for value, mask in masks.items():
         if colored and value > 255:

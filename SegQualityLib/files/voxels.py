@@ -16,6 +16,9 @@ SLAB_VOXELS = 2**18
 """Voxels are converted this many at a time, which fits a processor's cache."""
 GREY_LEVELS = 48
 """With fewer values than this, an image is never taken for a scan."""
+HOLDS_LABELS = (
+    "It holds several labels, so threshold was not applied. To measure them as one, set groups."
+)
 
 Slabs = Callable[[], Iterator[np.ndarray]]
 """Gives an image's voxels from the start, as flat runs in the order in which they are stored."""
@@ -50,9 +53,11 @@ def labels_of(
         if threshold is None:
             raise
     else:
-        # One threshold serves both inputs, and must not empty the one that is already a mask.
-        if threshold is None or _is_binary(labels):
+        # One threshold serves both inputs, and must not rewrite one that already holds labels.
+        if threshold is None or _is_one_mask(labels):
             return labels, []
+        if not _is_for_threshold(cropped(Layer(labels, np.eye(4))).labels, threshold):
+            return labels, [HOLDS_LABELS]
     mask = _joined(((slab >= threshold).view(np.uint8) for slab in slabs()), shape)
     return mask, [f"Its voxels of at least {threshold:g} were taken as one segment (threshold)."]
 
@@ -61,9 +66,27 @@ class _NotLabels(InputError):
     pass
 
 
-def _is_binary(labels: np.ndarray) -> bool:
-    most = labels.max(initial=0)
+def _is_one_mask(labels: np.ndarray) -> bool:
+    most = labels.max(initial=0) or labels.min(initial=0)
     return not most or np.count_nonzero(labels) == np.count_nonzero(labels == most)
+
+
+def _is_for_threshold(values: np.ndarray, threshold: float) -> bool:
+    """Whether several whole numbers are grey levels, and not labels.
+
+    With few of them, two signs must agree: how they lie, and whether the threshold parts them.
+    """
+    if _is_grey(values):
+        return True
+    least, most = values[values != 0].min(), values.max()
+    parted = bool(least < threshold <= most)
+    if parted != _is_grey(values, least_levels=1, share=0.5):
+        raise InputError(
+            f"Its whole numbers from {least} to {most} may be labels, which a threshold of "
+            f"{threshold:g} would drop or merge. Choose labels with segments or groups, or "
+            "threshold the input that needs it beforehand."
+        )
+    return parted
 
 
 def _whole(slab: np.ndarray) -> np.ndarray:
@@ -124,8 +147,8 @@ def _span(line: np.ndarray) -> slice:
     return slice(found[0], found[-1] + 1) if found.size else slice(0, 0)
 
 
-def check_not_grey(labels: np.ndarray) -> None:
-    """Refuse grey levels. A label's neighbours mostly share its value; a grey level's do not."""
+def _is_grey(labels: np.ndarray, least_levels: int = GREY_LEVELS, share: float = 0.75) -> bool:
+    """A label's neighbours mostly share its value. For over `share` of grey levels they do not."""
     planes = np.moveaxis(labels, int(np.argmin(labels.shape)), 0)
     sample = planes[len(planes) // 10 :: max(1, len(planes) // 5)]
     sample = sample[:, :: max(1, sample.size // SLAB_VOXELS)]
@@ -133,12 +156,22 @@ def check_not_grey(labels: np.ndarray) -> None:
     inside = (here != 0) & (beside != 0)
     values, index = np.unique(here[inside], return_inverse=True)
     agreement = np.bincount(index, np.where(here[inside] == beside[inside], 1, -1))
-    if len(values) >= GREY_LEVELS and np.mean(agreement < 0) > 0.75:
+    return len(values) >= least_levels and bool(np.mean(agreement < 0) > share)
+
+
+def check_not_grey(labels: np.ndarray, colored: bool) -> None:
+    if not _is_grey(labels):
+        return
+    if colored:
         raise InputError(
-            f"It holds grey levels from {labels.min()} to {labels.max()}, like a CT, another scan "
-            "or a blurred mask, and not labels. Give the segmentation, or set threshold to the "
-            "least value that counts as inside."
+            "It holds many shades, like a photograph or a mask that was once a JPEG. Give a "
+            "picture with one colour for each segment, or a grey one with threshold."
         )
+    raise InputError(
+        f"It holds grey levels from {labels.min()} to {labels.max()}, like a CT, another scan "
+        "or a blurred mask, and not labels. Give the segmentation, or set threshold to the "
+        "least value that counts as inside."
+    )
 
 
 def check_one_volume(volumes: int) -> None:

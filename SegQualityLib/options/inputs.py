@@ -32,6 +32,6 @@ class InputOptions:
     threshold: float | None = option(
         None,
         number(),
-        "Make one segment of the voxels with at least this value, as a fractional mask needs. "
-        "Inputs that are already one mask, or have named segments, stay as they are.",
+        "Make one segment of the voxels with at least this value, in an input of fractions or "
+        "grey levels. Masks and label maps stay as they are.",
     )

@@ -50,6 +50,13 @@ def test_fractions_need_a_threshold(tmp_path):
     assert (first.shape.count, second.shape) == (np.sum(labels() == 2), None)
 
 
+def test_a_threshold_that_is_no_fraction_does_not_empty_a_fractional_seg(tmp_path):
+    stack = np.stack([labels() == 1, labels() == 2], axis=-1).astype(float)
+    assert_holds(read(write_seg(tmp_path / "a.dcm", stack, "FRACTIONAL"), threshold=128), labels())
+    with pytest.raises(sq.InputError, match="at most 1"):
+        read(write_seg(tmp_path / "b.dcm", stack / 2, "FRACTIONAL"), threshold=128)
+
+
 def test_frames_off_an_even_grid_are_refused(tmp_path):
     seg = pydicom.dcmread(write_sample(tmp_path / "seg.dcm"))
     seg.PerFrameFunctionalGroupsSequence[2].PlanePositionSequence[0].ImagePositionPatient[2] += 0.7

@@ -96,3 +96,18 @@ def test_rings_lie_where_the_pixels_that_they_outline_do():
 def test_what_is_no_input_is_refused(given):
     with pytest.raises(sq.InputError, match=r"^Reference "):
         read(given)
+
+
+def test_a_threshold_is_not_applied_to_colours(tmp_path):
+    Image.fromarray(COLORS[PIXELS]).save(tmp_path / "a.png")
+    assert_is_the_picture(read(tmp_path / "a.png", threshold=128), (0x800000, 0x00FF40))
+    photograph = np.random.default_rng(0).integers(0, 256, (40, 40, 3)).astype("u1")
+    Image.fromarray(photograph).save(tmp_path / "a.png")
+    with pytest.raises(sq.InputError, match="like a photograph"):
+        read(tmp_path / "a.png", threshold=128)
+
+
+def test_a_thresholded_picture_with_no_black_pixel_has_a_background(tmp_path):
+    Image.fromarray(np.arange(1, 145, dtype="u1").reshape(12, 12)).save(tmp_path / "a.png")
+    (note,) = read(tmp_path / "a.png", threshold=100, spacing=1).notes
+    assert "at least 100" in note

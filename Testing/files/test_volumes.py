@@ -110,10 +110,48 @@ def test_a_fractional_mask_needs_a_threshold(tmp_path, low):
         assert_holds(read(source, threshold=0.5), labels() == 2)
 
 
-def test_a_threshold_for_the_candidate_does_not_empty_a_binary_reference():
-    blurred = np.array([0, 60, 200], "u1")[labels()]
-    result = sq.compare((labels() == 2).astype("u1"), blurred, threshold=128, spacing=1)
+@pytest.mark.parametrize("levels", [8, 255])
+def test_a_threshold_for_a_blurred_candidate_does_not_empty_a_binary_reference(levels):
+    radius = np.linalg.norm(np.indices((40, 40, 40)) - 19.5, axis=0)
+    blurred = (np.rint((0.5 + (12 - radius) / 6).clip(0, 1) * levels) * (255 // levels)).astype(
+        "u1"
+    )
+    result = sq.compare((blurred >= 120).astype("u1"), blurred, threshold=120, spacing=1)
     assert [row["q"] for row in result.rows] == [1]
+
+
+@pytest.mark.parametrize("threshold", [0.5, 1, 128])
+@pytest.mark.parametrize("name", ["a.nrrd", "a.nii.gz", "a.mgz"])
+def test_a_threshold_leaves_a_label_map_as_it_is(tmp_path, name, threshold):
+    for source in (write_sample(tmp_path / name), sq.Labelmap(labels().astype("f4"), AFFINE)):
+        segmentation = read(source, threshold=threshold)
+        assert_holds(segmentation, labels())
+        assert "threshold was not applied" in segmentation.notes[0]
+
+
+def test_a_probability_map_meets_one_label_or_a_group_of_the_reference():
+    probable = np.where(labels() > 0, 0.9, 0.1)
+    result = sq.compare(labels(), probable, threshold=0.5, spacing=1, groups={"all": [1, 2]})
+    share = (labels() == 1).sum() / (labels() > 0).sum()
+    assert [row["q"] for row in result.rows] == pytest.approx([share, 0, 1])
+
+
+def test_a_threshold_among_solid_labels_is_ambiguous():
+    with pytest.raises(sq.InputError, match=r"from 60 to 200 may be labels.*groups"):
+        read(np.array([0, 60, 200], "u1")[labels()], threshold=128, spacing=1)
+
+
+def test_faint_noise_below_the_threshold_is_never_taken_for_labels():
+    noise = np.random.default_rng(0).integers(0, 6, (20, 20, 20))
+    with pytest.raises(sq.InputError, match="from 1 to 5 may be labels"):
+        read(noise, threshold=128, spacing=1)
+
+
+@pytest.mark.parametrize(("low", "threshold"), [(0, 0.5), (0, 300), (-1000, -900)])
+def test_grey_levels_are_thresholded_wherever_the_threshold_lies(low, threshold):
+    scan = np.random.default_rng(0).integers(low, low + 200, (30, 30, 30))
+    segments = read(scan, threshold=threshold, spacing=1).segments
+    assert sum(segment.shape.count for segment in segments) == (scan >= threshold).sum()
 
 
 def test_a_scan_is_refused_but_thousands_of_small_instances_are_not():

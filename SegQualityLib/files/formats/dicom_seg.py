@@ -22,6 +22,8 @@ _XYZ_TO_RGB = np.array(
 
 
 def decode_seg(dataset: Any, threshold: float | None) -> Decoded:
+    if threshold is not None and not 0 < threshold <= 1:
+        threshold = None  # It is no fraction, and so is meant for the other input.
     count = int(dataset.get("NumberOfFrames", 1))
     if "TotalPixelMatrixRows" in dataset:
         raise InputError("It is a tiled segmentation of a slide. Export it as a TIFF or PNG.")
@@ -165,8 +167,8 @@ def _inside(pixels: np.ndarray, full: int, threshold: float | None) -> np.ndarra
         return pixels >= threshold * full
     if ((pixels != 0) & (pixels != full)).any():
         raise InputError(
-            "It is a fractional segmentation. Set threshold (such as 0.5) to the least fraction "
-            "that counts as inside."
+            "It is a fractional segmentation. Set threshold (such as 0.5) to the least fraction, "
+            "above 0 and at most 1, that counts as inside."
         )
     return pixels != 0
 

@@ -29,11 +29,13 @@ def decode(reading: Reading) -> Decoded:
     elif pages.ndim == 4:
         pages = pages[..., 0]
     array = pages[0] if len(pages) == 1 else pages
-    decoded = decode_bare_array(array, reading.spacing, reading.threshold)
-    decoded.colored = colored and reading.threshold is None
+    decoded = decode_bare_array(array, reading.spacing, None if colored else reading.threshold)
+    decoded.colored = colored
     if has_dpi and reading.spacing is None:
         decoded.notes[-1] += " Its DPI was not used, as that is usually a size for printing."
-    if pages.all():
+    if colored and reading.threshold is not None:
+        decoded.notes.append("Its colours are segments, so threshold was not applied.")
+    if decoded.plain and decoded.plain.labels.all():
         decoded.notes.append(
             "No pixel is black or transparent, so its background is measured as a segment. "
             "Leave that out with segments."
