@@ -25,6 +25,7 @@ from .reading import OWN_GEOMETRY
 from .segments import about, assemble, from_array, naming
 from .voxels import decode_bare_array, picture_affine
 
+_MOST_CHANNELS = 4
 _CROSSING = (
     "Some rings cross, and what an even number of them surround counts as a hole. If they are "
     "meant as one outline, join them first."
@@ -58,6 +59,7 @@ def load(source: Any, role: str, options: Options, workers: Workers | None = Non
 def _from_object(given: Any, role: str, options: Options) -> Segmentation:
     source = Source(type(given).__name__)
     if isinstance(given, np.ndarray):
+        _check_no_channels(given.shape, options.spacing)
         decoded = decode_bare_array(np.asarray(given), options.spacing, options.threshold)
         return assemble(decoded, source, role)
     if _is_instance(given, "SimpleITK", "Image"):
@@ -77,6 +79,19 @@ def _from_object(given: Any, role: str, options: Options) -> Segmentation:
         "This kind of object cannot be measured. Give a path, a SimpleITK image, a vtkPolyData, a "
         "Labelmap, a Surface, a NumPy array or a list of 2D rings; for nodes, use scene."
     )
+
+
+def _check_no_channels(shape: tuple[int, ...], spacing: tuple[float, ...] | None) -> None:
+    """Only three sizes tell a few slices from a picture's colours or one-hot channels."""
+    if len(shape) != 3 or len(spacing or ()) == 3:
+        return
+    for channels, sides in ((shape[0], shape[1:]), (shape[2], shape[:2])):
+        if 2 <= channels <= _MOST_CHANNELS < min(sides):
+            raise InputError(
+                f"Its shape {shape} may be a picture with {channels} channels or a volume of "
+                f"{channels} slices. For a picture give a 2D array of labels, or its file; for a "
+                "volume set spacing to three numbers."
+            )
 
 
 def _is_instance(given: Any, module: str, name: str) -> bool:

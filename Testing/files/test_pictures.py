@@ -111,3 +111,12 @@ def test_a_thresholded_picture_with_no_black_pixel_has_a_background(tmp_path):
     Image.fromarray(np.arange(1, 145, dtype="u1").reshape(12, 12)).save(tmp_path / "a.png")
     (note,) = read(tmp_path / "a.png", threshold=100, spacing=1).notes
     assert "at least 100" in note
+
+
+@pytest.mark.parametrize("spacing", [None, 1, (1, 1)])
+@pytest.mark.parametrize("shape", [(20, 30, 3), (20, 30, 4), (3, 20, 30), (2, 20, 30)])
+def test_an_array_that_may_have_channels_is_a_volume_only_with_three_sizes(shape, spacing):
+    array = np.ones(shape, "u1")
+    with pytest.raises(sq.InputError, match=r"may be a picture with \d channels"):
+        read(array, spacing=spacing)
+    assert_holds(read(array, spacing=(1, 2, 3)), array, np.diag([1.0, 2, 3, 1]))
