@@ -192,7 +192,7 @@ def circle(radius, z=0.0, centre=(0, 0), points=96):
 
 
 VOLUME_NAMES = ("a.nrrd", "raw.nrrd", "a.nhdr", "a.mha", "raw.mha", "a.mhd", "a.nii", "a.nii.gz")
-VOLUME_NAMES += ("a.mgz", "a.mgh", "a.seg.nrrd", "seg.dcm")
+VOLUME_NAMES += ("a.mgz", "a.mgh", "a.seg.nrrd", "seg.dcm", "second.nii")
 MESH_NAMES = tuple(f"{n}.{s}" for s in ("stl", "ply", "vtp", "vtk") for n in ("a", "text"))
 MESH_NAMES += ("a.obj",)
 OTHER_NAMES = ("a.png", "a.tif", "a.bmp", "rt.dcm")
@@ -214,6 +214,10 @@ def write_sample(path):
         import nibabel
 
         nibabel.MGHImage(labels(), AFFINE).to_filename(path)
+    elif path.name == "second.nii":
+        import nibabel
+
+        nibabel.Nifti2Image(labels(), AFFINE).to_filename(path)
     elif path.name in OTHER_NAMES:
         sitk.WriteImage(sitk.GetImageFromArray(labels()[:, :, 4]), str(path))
     else:

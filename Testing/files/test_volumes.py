@@ -28,8 +28,10 @@ SHIFTED = AFFINE + np.outer((1, 0, 0, 0), (0, 0, 0, 40))
 SHEARED = AFFINE @ np.array([[1, 0, 0.3, 0], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]])
 
 
-def write_nifti(path, qform=None, sform=None, codes=(1, 1), array=None, unit="mm"):
-    image = nibabel.Nifti1Image(labels() if array is None else array, None)
+def write_nifti(
+    path, qform=None, sform=None, codes=(1, 1), array=None, unit="mm", kind=nibabel.Nifti1Image
+):
+    image = kind(labels() if array is None else array, None)
     image.header.set_zooms((*np.linalg.norm((sform if qform is None else qform)[:3, :3], axis=0),))
     image.set_qform(qform, codes[0] if qform is not None else 0)
     image.set_sform(sform, codes[1] if sform is not None else 0)
@@ -90,10 +92,11 @@ def test_values_within_rounding_of_an_integer_are_labels():
     assert_holds(read(sq.Labelmap(labels() * np.float32(0.9999) + 1e-6, AFFINE)), labels())
 
 
-def test_scaled_big_endian_nifti_gives_its_labels(tmp_path):
-    header = nibabel.Nifti1Header(endianness=">")
+@pytest.mark.parametrize("kind", [nibabel.Nifti1Image, nibabel.Nifti2Image])
+def test_scaled_big_endian_nifti_gives_its_labels(tmp_path, kind):
+    header = kind.header_class(endianness=">")
     header.set_data_dtype("i2")
-    nibabel.Nifti1Image(labels().astype(float), AFFINE, header).to_filename(tmp_path / "a.nii")
+    kind(labels().astype(float), AFFINE, header).to_filename(tmp_path / "a.nii")
     assert nibabel.load(tmp_path / "a.nii").dataobj.slope != 1
     assert_holds(read(tmp_path / "a.nii"), labels())
 
@@ -176,8 +179,9 @@ def test_a_scan_is_refused_but_thousands_of_small_instances_are_not():
         (None, SHEARED, (0, 2), SHEARED, None),
     ],
 )
-def test_nifti_is_placed_as_slicer_places_it(tmp_path, qform, sform, codes, expected, note):
-    segmentation = read(write_nifti(tmp_path / "a.nii.gz", qform, sform, codes))
+@pytest.mark.parametrize("kind", [nibabel.Nifti1Image, nibabel.Nifti2Image])
+def test_nifti_is_placed_as_slicer_places_it(tmp_path, qform, sform, codes, expected, note, kind):
+    segmentation = read(write_nifti(tmp_path / "a.nii.gz", qform, sform, codes, kind=kind))
     assert_holds(segmentation, labels(), expected)
     assert [note in text for text in segmentation.notes] == ([True] if note else [])
 
@@ -189,6 +193,14 @@ def test_nifti_units_become_millimetres(tmp_path, unit, mm, affine):
     segmentation = read(write_nifti(tmp_path / "a.nii", None, stored, unit=unit))
     assert_holds(segmentation, labels(), affine)
     assert not segmentation.notes
+
+
+def test_a_nifti_2_may_be_longer_than_nifti_1_allows(tmp_path):
+    array = np.zeros((40_000, 2, 3), "u1")
+    array[-5:, 1, 1:] = 7
+    affine = np.diag([0.5, 2, 3, 1])
+    nibabel.Nifti2Image(array, affine).to_filename(tmp_path / "a.nii.gz")
+    assert_holds(read(tmp_path / "a.nii.gz"), array, affine)
 
 
 def test_a_trailing_axis_of_one_is_dropped_and_a_longer_one_is_refused(tmp_path):

@@ -1,4 +1,4 @@
-"""NIfTI-1. ITK places the image, as it does in Slicer."""
+"""NIfTI-1 and NIfTI-2. ITK places the image, as it does in Slicer."""
 
 from __future__ import annotations
 
@@ -19,22 +19,8 @@ from ..reading import Reading
 from ..streams import Stream
 from ..voxels import check_one_volume, labels_of
 from .itk import affine_of
+from .nifti_headers import as_first_version, read_header
 
-_HEADER_BYTES = 348
-_FIELDS: Any = {  # Type and offset, from nifti1.h.
-    "sizeof_hdr": ("i4", 0),
-    "dim": ("8i2", 40),
-    "datatype": ("i2", 70),
-    "pixdim": ("8f4", 76),
-    "vox_offset": ("f4", 108),
-    "scl": ("2f4", 112),
-    "xyzt_units": ("u1", 123),
-    "qform_code": ("i2", 252),
-    "sform_code": ("i2", 254),
-    "quatern": ("6f4", 256),
-    "srow": ("(3,4)f4", 280),
-    "magic": ("S4", 344),
-}
 _TYPES = {2: "u1", 4: "i2", 8: "i4", 16: "f4", 64: "f8"}
 _TYPES |= {256: "i1", 512: "u2", 768: "u4", 1024: "i8", 1280: "u8"}
 _COARSEST_ROUNDING = 0.24
@@ -43,21 +29,17 @@ _MM_PER_UNIT = {1: 1000.0, 3: 0.001}
 
 def decode(reading: Reading) -> Decoded:
     stream = Stream(reading.path, 0, packed=reading.suffix == ".nii.gz")
-    start = bytearray(next(stream.slabs(np.dtype("u1"), _HEADER_BYTES)).tobytes())
-    if start[4:7] == b"n+2":
-        raise InputError("It is NIfTI-2, which is not supported. Save it as NIfTI-1 or NRRD.")
-    order = "<" if int.from_bytes(start[:4], "little") == _HEADER_BYTES else ">"
-    header = np.frombuffer(start, np.dtype(_FIELDS).newbyteorder(order))[0]
-    sizes = header["dim"][1 : header["dim"][0] + 1].tolist()
-    if header["magic"] != b"n+1" or len(sizes) < 2 or min(sizes) < 1:
+    header = read_header(stream)
+    sizes = [] if header is None else header["dim"][1 : header["dim"][0] + 1].tolist()
+    if len(sizes) < 2 or min(sizes) < 1:
         raise reading.damaged()
     check_voxels(sizes)
     check_one_volume(math.prod(sizes[3:]))
     if header["datatype"] not in _TYPES:
         raise InputError("Its voxels are colours or complex numbers. Store labels as integers.")
     shape = (*sizes, 1)[:3]
-    affine, notes = _placement(start, header, shape)
-    dtype = np.dtype(order + _TYPES[header["datatype"]])
+    affine, notes = _placement(header, shape)
+    dtype = np.dtype(header.dtype["datatype"].byteorder + _TYPES[header["datatype"]])
     labels, more = labels_of(
         lambda: _slabs(stream, header, dtype, math.prod(shape)), shape, reading.threshold
     )
@@ -66,7 +48,8 @@ def decode(reading: Reading) -> Decoded:
 
 def _slabs(stream: Stream, header: Any, dtype: np.dtype, count: int) -> Iterator[np.ndarray]:
     slope, intercept = np.nan_to_num(header["scl"], posinf=0, neginf=0).tolist()
-    for slab in stream.slabs(dtype, count, max(int(header["vox_offset"]), _HEADER_BYTES + 4)):
+    offset = int(max(header["vox_offset"], header["sizeof_hdr"] + 4))
+    for slab in stream.slabs(dtype, count, offset):
         if not slope or (slope, intercept) == (1, 0):
             yield slab
             continue
@@ -76,9 +59,7 @@ def _slabs(stream: Stream, header: Any, dtype: np.dtype, count: int) -> Iterator
         yield np.where(np.abs(values - np.rint(values)) <= reach, np.rint(values), values)
 
 
-def _placement(
-    start: bytearray, header: Any, shape: tuple[int, ...]
-) -> tuple[np.ndarray, list[str]]:
+def _placement(header: Any, shape: tuple[int, ...]) -> tuple[np.ndarray, list[str]]:
     has_qform, has_sform = header["qform_code"] > 0, header["sform_code"] > 0
     spacing = header["pixdim"][1:4][np.array(shape) > 1]
     check_geometry(
@@ -87,7 +68,7 @@ def _placement(
     sform = np.eye(4)
     sform[:3] = header["srow"].astype(float) * _MM_PER_UNIT.get(header["xyzt_units"] & 7, 1.0)
     try:
-        affine = _placed_by_itk(start)
+        affine = _placed_by_itk(header)
     except RuntimeError:
         if has_qform or not has_sform:
             raise
@@ -97,8 +78,7 @@ def _placement(
         return affine, [] if has_qform else [unplaced]
     used_form, other_form, other = "qform" if has_qform else "pixdim", "sform", sform
     if has_qform and _apart_mm(affine, sform, shape) == 0:
-        header["sform_code"] = 0
-        used_form, other_form, other = "sform", "qform", _placed_by_itk(start)
+        used_form, other_form, other = "sform", "qform", _placed_by_itk(header, sform_code=0)
     if not (apart := _apart_mm(affine, other, shape)):
         return affine, []
     return affine, [
@@ -107,10 +87,10 @@ def _placement(
     ]
 
 
-def _placed_by_itk(start: bytearray) -> np.ndarray:
+def _placed_by_itk(header: Any, **changes: int) -> np.ndarray:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "header.nii")
-        path.write_bytes(start + bytes(4))
+        path.write_bytes(as_first_version(header, **changes))
         reader = sitk.ImageFileReader()
         reader.SetImageIO("NiftiImageIO")
         reader.SetFileName(str(path))
