@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import json
 import os
 import re
@@ -11,6 +10,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
+from ..typed_files import read_text, table_in
 from .fields import by_name, listed
 
 _NUMBER = re.compile(r"\s*[+-]?\d+(\.\d*)?([eE]\+\d\d?)?\s*")
@@ -33,14 +33,8 @@ def read_label_names(value: Any) -> LabelNames:
     path = Path(words[0]).expanduser()
     if "=" in str(path) and not path.exists():
         return _names(by_name(str)(words).items())
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise ValueError(f"the file cannot be opened ({error.strerror})") from None
-    except UnicodeError:
-        raise ValueError("the file is not UTF-8 text; save it as that") from None
     readers = {".json": _json_items, ".csv": _csv_items, ".tsv": _csv_items}
-    names = _names(readers.get(path.suffix.lower(), _table_items)(text))
+    names = _names(readers.get(path.suffix.lower(), _table_items)(read_text(path)))
     names.path = path.absolute()
     return names
 
@@ -94,19 +88,13 @@ def _table_items(text: str) -> Iterator[tuple[str, str]]:
 
 def _csv_items(text: str) -> Iterator[tuple[str, str]]:
     """The columns LabelValue and Name of Slicer's CSV colour tables."""
-    lines = text.splitlines()
-    for start, line in enumerate(lines):
-        for delimiter in ",;\t":
-            titles = [re.sub(r"[\W_]", "", title).lower() for title in line.split(delimiter)]
-            if {"labelvalue", "name"} <= set(titles):
-                rows = csv.DictReader(
-                    lines[start + 1 :],
-                    titles,
-                    restval="",
-                    delimiter=delimiter,
-                    skipinitialspace=True,
-                )
-                cells = ((row["labelvalue"], row["name"]) for row in rows)
-                yield from (cell for cell in cells if "".join(cell).strip())
-                return
-    raise ValueError("the file needs the columns LabelValue and Name")
+    header, rows = table_in(text, ("LabelValue", "Name"), _heading)
+    for row in rows.values():
+        cells = dict(zip(map(_heading, header), row, strict=False))
+        value, name = cells.get("labelvalue", ""), cells.get("name", "")
+        if value or name:
+            yield value, name
+
+
+def _heading(title: str) -> str:
+    return re.sub(r"[\W_]", "", title).lower()

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import csv
-import io
 import os
 from collections.abc import Iterable
 from pathlib import Path
 
 from ..exceptions import InputError
+from ..typed_files import read_text, table_in
 from ..wording import listing
 from .cohort import Case, Cohort, folded
 
@@ -108,31 +107,9 @@ def _in_any_case(path: Path) -> Path:
 
 def _read_lines(path: Path) -> tuple[list[str], Lines]:
     try:
-        text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"Manifest {path} cannot be read: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"Manifest {path} is not UTF-8 text. Save it as CSV UTF-8.") from error
-
-    for delimiter in ",;\t|":
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        try:
-            rows = {n: [cell.strip() for cell in row] for n, row in enumerate(reader, 1)}
-        except csv.Error as error:
-            raise InputError(f"Manifest {path} is not a table: {error}. Save it as CSV.") from error
-        headers = [n for n, row in rows.items() if {*REQUIRED} <= {cell.lower() for cell in row}]
-        if headers:
-            body = {n: row for n, row in rows.items() if n > headers[0] and n not in headers}
-            return _under_headings(path, rows[headers[0]], body)
-    raise InputError(
-        f"Manifest {path} has no header with the columns case, reference and candidate. Add one, "
-        "and save the table as CSV UTF-8."
-    )
-
-
-def _under_headings(
-    path: Path, header: list[str], rows: dict[int, list[str]]
-) -> tuple[list[str], Lines]:
+        header, rows = table_in(read_text(path), REQUIRED, str.lower)
+    except ValueError as error:
+        raise InputError(f"Manifest {path} cannot be read: {error}.") from None
     header = [cell.lower() if cell.lower() in (*REQUIRED, "method") else cell for cell in header]
     headings = [cell for cell in header if cell]
     if len({heading.lower() for heading in headings}) < len(headings):
@@ -145,7 +122,5 @@ def _under_headings(
             )
     blank = dict.fromkeys(headings, "")
     return headings, {
-        number: blank | dict(zip(header, row, strict=False))
-        for number, row in rows.items()
-        if any(row)
+        number: blank | dict(zip(header, row, strict=False)) for number, row in rows.items()
     }
