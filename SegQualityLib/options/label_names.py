@@ -1,4 +1,4 @@
-"""Names for label values, from a mapping, a Slicer colour table or an nnU-Net dataset.json."""
+"""Names for label values, from a mapping, a colour table or an nnU-Net dataset.json."""
 
 from __future__ import annotations
 
@@ -14,6 +14,12 @@ from ..typed_files import read_text, table_in
 from .fields import by_name, listed
 
 _NUMBER = re.compile(r"\s*[+-]?\d+(\.\d*)?([eE]\+\d\d?)?\s*")
+_SNAP_LINE = re.compile(r'(\d+)(?:\s+[\d.]+){6}\s+"(.*)"')
+"""ITK-SNAP's: the value, a colour, three switches and the name."""
+_TABLE_LINE = re.compile(
+    r"(-?\d+)(?:\s*[:=;]\s*|\s*,(?!\d)\s*|\s+-\s+|\s+)(\S.*?)(?:(?:[\s,;]+[\d.]+){3,4})?(?:\s+#.*)?"
+)
+"""Slicer's, FreeSurfer's, or as typed: the value, the name, and perhaps a colour and a remark."""
 
 
 class LabelNames(dict[str, str]):
@@ -76,12 +82,11 @@ def _json_items(text: str) -> Iterable[tuple[Any, Any]]:
 
 
 def _table_items(text: str) -> Iterator[tuple[str, str]]:
-    """Lines of `value name red green blue alpha`, in Slicer's and FreeSurfer's tables."""
     for number, line in enumerate(map(str.strip, text.splitlines()), 1):
         if not line or line.startswith("#"):
             continue
-        found = re.fullmatch(r"(-?\d+)\s+(\S.*?)(?:(?:\s+[\d.]+){3,4})?(?:\s+#.*)?", line)
-        if not found:
+        found = _SNAP_LINE.fullmatch(line) or _TABLE_LINE.fullmatch(line)
+        if not found or re.match(r"(?:[\d.]+[\s,;]+){2}\d", found[2]):  # A colour is no name.
             raise ValueError(f"line {number} is not a label value and then its name")
         yield found[1], found[2].strip("\"'")
 

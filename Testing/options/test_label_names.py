@@ -8,6 +8,10 @@ from Testing.inputs_for_tests import labels
 FILES = {
     "a.ctbl": "# Color table\n0 Background 0 0 0 0\n\n1\tliver 221 130 101 255\n2 rib_12 1 2 3 255",
     "a.txt": "1 liver\n  2   rib_12\n",
+    "typed.txt": "1: liver\n2 = rib_12\n",
+    "dashes.txt": "1 - liver\n2,rib_12,255,0,0\n",
+    "snap.label": '# IDX -R- -G- -B- -A-- VIS MSH LABEL\n 0 0 0 0 0 0 0 "Clear Label"\n'
+    ' 1 255 0 0 1 1 1 "liver"\n 2 0 255 0 0.5 1 1 "rib_12"\n',
     "a.csv": '"LabelValue","Name","Color_R"\n0,"Background",0\n1,"liver",5\n,,\n2,"rib_12",6\n',
     "excel.csv": "My labels;\nName;Label value\nliver;1.0\nrib_12;2\n",
     "v1.json": '{"name": "x", "labels": {"0": "background", "1": "liver", "2": "rib_12"}}',
@@ -36,6 +40,8 @@ def test_names_may_be_given_directly(given):
         ("a.json", '{"labels": {"liver": 1.5}}', "whole label value"),
         ("a.json", '{"labels": {"liver": 1', "not valid JSON"),
         ("a.csv", "x,y\n1,2\n", "LabelValue and Name"),
+        ("a.txt", "1 255 0 0 liver\n", "line 1"),
+        ("a.txt", "1,002 liver\n", "line 1"),
         ("a.ctbl", "", "names no label"),
     ],
 )
