@@ -1,6 +1,22 @@
-"""Lists and counts, as notes and messages give them."""
+"""When two names are the same, and how messages give lists and counts."""
 
+import re
+import unicodedata
 from collections.abc import Iterable
+
+_SEPARATOR = r"[\s_\-.,:;/\\()\[\]]+"
+
+
+def folded(name: str) -> str:
+    """Equal for names that differ only in letter case, or in how macOS stores an accent."""
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
+def name_key(name: str) -> str:
+    """Equal for names that differ only in case and separators; `T1-2` is not `T12`."""
+    text = folded(name)
+    text = re.sub(rf"(?<=\d){_SEPARATOR}(?=\d)", "\0", text)
+    return re.sub(_SEPARATOR, "", text) or text
 
 
 def listing(names: Iterable[str], most: int = 12) -> str:

@@ -7,13 +7,14 @@ from dataclasses import replace
 from ..exceptions import InputError
 from ..options import Options
 from ..shapes.segmentation import Pair, Segment, Segmentation
+from ..wording import name_key
 from ..workers import Workers
 from . import rules
-from .names import find, label_value, name_key, suggestion
+from .names import find, label_value, suggestion
 from .rules import CannotPair, Links, Segments
 from .unions import union
 
-__all__ = ["CannotPair", "name_key", "pair_segments"]
+__all__ = ["CannotPair", "pair_segments"]
 
 
 def pair_segments(

@@ -1,23 +1,13 @@
-"""Finding a segment from what a user typed, and telling when two names are the same."""
+"""Finding a segment from what a user typed."""
 
 from __future__ import annotations
 
 import difflib
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 
 from ..shapes.segmentation import Segment
-from ..wording import listing
-
-_SEPARATOR = r"[\s_\-.,:;/\\()\[\]]+"
-
-
-def name_key(name: str) -> str:
-    """Equal for names that differ only in case and separators; `T1-2` is not `T12`."""
-    text = unicodedata.normalize("NFKC", name).casefold()
-    text = re.sub(rf"(?<=\d){_SEPARATOR}(?=\d)", "\0", text)
-    return re.sub(_SEPARATOR, "", text) or text
+from ..wording import listing, name_key
 
 
 def label_value(word: str) -> int | None:

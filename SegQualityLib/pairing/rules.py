@@ -9,9 +9,8 @@ import numpy as np
 
 from ..exceptions import InputError
 from ..shapes.segmentation import Segment
-from ..wording import listing
+from ..wording import listing, name_key
 from ..workers import Workers
-from .names import name_key
 
 Segments = Sequence[Segment]
 Links = dict[Segment, Segment]

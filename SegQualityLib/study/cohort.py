@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -29,11 +28,6 @@ class Cohort:
 
     def files(self) -> list[Path]:
         return [p for case in self.cases for p in (case.reference, *case.candidates.values()) if p]
-
-
-def folded(name: str) -> str:
-    """Equal for names that differ only in letter case, or in how macOS stores an accent."""
-    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def natural_order(name: str) -> list[object]:

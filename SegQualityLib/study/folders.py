@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ..exceptions import InputError
 from ..files import suffix_of, without_suffix
-from ..wording import counted, listing
-from .cohort import Case, Cohort, folded, natural_order
+from ..wording import counted, folded, listing
+from .cohort import Case, Cohort, natural_order
 
 _OF_THE_SYSTEM = ("__macosx", "thumbs.db", "desktop.ini")
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from itertools import combinations
 from pathlib import Path
 
 from ..exceptions import InputError
 from ..typed_files import read_text, table_in
-from ..wording import listing
-from .cohort import Case, Cohort, folded
+from ..wording import folded, listing, name_key
+from .cohort import Case, Cohort
 
 REQUIRED = ("case", "reference", "candidate")
 LONE_METHOD = "candidate"
@@ -42,6 +43,7 @@ def cohort_from_manifest(path: Path) -> Cohort:
     names = tuple(methods.values())
     cases = tuple(_case(path, group, names, others) for group in by_case.values())
     _check_not_split(path, cases)
+    _check_spelling(path, names, cases)
     note = f"Lines of the manifest that name no file were skipped: {listing(map(str, skipped))}."
     return Cohort(cases, names, (note,) if skipped else (), others)
 
@@ -80,6 +82,19 @@ def _check_not_split(path: Path, cases: tuple[Case, ...]) -> None:
             raise InputError(
                 f"Manifest {path} gives cases {first.name} and {case.name} one reference but no "
                 "method in common. Give all of a case's rows the same name."
+            )
+
+
+def _check_spelling(path: Path, methods: tuple[str, ...], cases: tuple[Case, ...]) -> None:
+    """One method under two spellings would count as missing the cases of the other."""
+    keys = {method: name_key("".join(filter(str.isprintable, method))) for method in methods}
+    for first, second in combinations(methods, 2):
+        if keys[first] == keys[second] and not any(
+            case.candidates[first] and case.candidates[second] for case in cases
+        ):
+            raise InputError(
+                f"Manifest {path} has the methods {first!r} and {second!r}, but no case with both. "
+                "Spell each method in one way."
             )
 
 

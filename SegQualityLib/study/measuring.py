@@ -14,10 +14,11 @@ from ..comparison import compare_segmentations
 from ..exceptions import InputError
 from ..files import load
 from ..options import Options
-from ..pairing import CannotPair, name_key, pair_segments
+from ..pairing import CannotPair, pair_segments
 from ..pairing.names import find
 from ..results import Result
 from ..shapes.segmentation import Segment, Segmentation, Source
+from ..wording import name_key
 from ..workers import Workers, running
 from .fingerprints import content_digest, files_named_by
 from .records import Plan, Record, Task

@@ -24,6 +24,7 @@ from .manifest import cohort_from_manifest
 from .outputs import check_free
 from .records import Plan, Record
 from .scheduling import hired_crew, measure_missing
+from .scores import ranking_measure
 from .store import Store
 from .subgroups import groups_of
 
@@ -73,8 +74,6 @@ def run_study(
 
     def check_measure(record: Record) -> None:
         if by is not None and record.tables:
-            from .scores import ranking_measure
-
             ranking_measure(record.segment_rows.columns, by)
 
     with (

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..columns import Column, Row
 from ..exceptions import InputError
-from ..pairing import name_key
+from ..wording import name_key
 from .cohort import natural_order
 from .records import Record
 

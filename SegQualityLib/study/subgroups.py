@@ -7,7 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..exceptions import InputError
-from .cohort import Case, Cohort, folded, natural_order
+from ..wording import folded
+from .cohort import Case, Cohort, natural_order
 
 Groups = dict[tuple[str, str], np.ndarray]
 """Which cases belong, by heading and value."""

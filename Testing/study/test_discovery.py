@@ -79,6 +79,9 @@ def test_a_remark_under_the_table_is_skipped_aloud(tmp_path):
         (CLEAN + ",atlas,truth/c.nrrd,other.nrrd,Oslo", "line 5, has no case"),
         (CLEAN + "03,atlas,c,1.nrrd,d,1.nrrd,Oslo", "line 5, has more cells"),
         (CLEAN.replace("01,atlas", "01b,atlas"), "cases 01 and 01b one reference"),
+        (CLEAN.replace("02,unet", "02,U-Net"), "methods 'unet' and 'U-Net', but no case"),
+        (CLEAN.replace("02,unet", "02,unet."), "Spell each method in one way"),
+        (CLEAN.replace("02,unet", "02,unet\N{ZERO WIDTH SPACE}"), "Spell each method in one way"),
         (CLEAN.replace("site", "Case"), "two columns of one name"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
     ],
@@ -86,6 +89,10 @@ def test_a_remark_under_the_table_is_skipped_aloud(tmp_path):
 def test_an_ambiguous_manifest_is_refused_with_its_cause(tmp_path, text, complaint):
     with pytest.raises(InputError, match=complaint):
         from_text(tmp_path, text)
+
+
+def test_methods_with_like_names_are_two_if_a_case_has_both(tmp_path):
+    assert from_text(tmp_path, CLEAN.replace("01,atlas", "01,u-net")).methods == ("unet", "u-net")
 
 
 def test_a_subgroup_is_a_column_with_one_value_for_each_case(tmp_path):

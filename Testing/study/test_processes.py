@@ -123,3 +123,8 @@ def test_a_worker_that_cannot_start_is_no_files_fault(tmp_path, monkeypatch):
     monkeypatch.setattr(processes, "_WORKER", "a_missing_library")
     with pytest.raises(sq.InputError, match=r"did not start .*a_missing_library"):
         run_study(*write_cohort(tmp_path, 1))
+
+
+def test_only_the_children_of_a_study_load_numba():
+    script = "import sys, SegQualityLib.study.conclusion; print('numba' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT).strip() == b"False"
