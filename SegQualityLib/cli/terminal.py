@@ -47,15 +47,14 @@ def _bar() -> Iterator[Progress]:
         yield lambda share, step: bar.update(task, completed=share, description=step)
 
 
-def print_table(table: Table, names: Sequence[str] | None = None) -> None:
-    """The named columns, or else the main ones. A narrow terminal never cuts a number short."""
+def print_table(table: Table) -> None:
+    """Its main columns. A narrow terminal never cuts a number short."""
     from rich import box
     from rich.console import Console
     from rich.table import Table as Layout
     from rich.text import Text
 
-    by_name = {column.name: column for column in table.columns}
-    columns = [by_name[name] for name in names] if names else [c for c in table.columns if c.main]
+    columns = [column for column in table.columns if column.main]
     layout = Layout(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for column in columns:
         lines = textwrap.wrap(column.title, 12) + ([column.unit] if column.unit else [])

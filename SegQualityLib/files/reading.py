@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
 
 from ..exceptions import InputError
 from .decoded import Decoded, Voxels
+from .hashes import sha256_of
 from .suffixes import FORMATS
 from .voxels import cropped
 
@@ -53,19 +53,15 @@ class Reading:
     def use(self, path: Path) -> Path:
         """Decoders call this before they read a file, so that its hash is of the bytes read."""
         which = "The file" if path == self.path else f"Its part {path}"
-        digest = hashlib.sha256()
         try:
             if not path.is_file():
                 raise InputError(f"{which} is missing. Copy it along with the rest.")
             self._stamps[path] = _stamp(path)
-            with path.open("rb") as file:
-                while block := file.read(2**20):
-                    digest.update(block)
+            self.digests[path] = sha256_of(path)
         except OSError as error:
             raise InputError(f"{which} cannot be opened: {error.strerror}.") from None
         if not path.stat().st_size:
             raise InputError(f"{which} is empty. Copy or export it again.")
-        self.digests[path] = digest.hexdigest()
         return path
 
     def damaged(self) -> InputError:

@@ -80,7 +80,7 @@ def assemble(decoded: Decoded, source: Source, role: str, mesh_name: str = "mesh
         s.name for s in segments if isinstance(s.shape, Contours) and s.shape.skips_slices
     ]:
         notes.append(
-            f"The contours of {', '.join(gapped)} skip slices, which were taken to be empty. If "
+            f"The contours of {listing(gapped)} skip slices, which were taken to be empty. If "
             "they were meant to be filled, interpolate them before export."
         )
     grid = Grid(*decoded.grid) if decoded.grid else None

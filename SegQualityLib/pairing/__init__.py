@@ -150,7 +150,7 @@ class _Pairing:
     def _lone_pair(self, ours: Segment, theirs: Segment) -> Links:
         if not (rules.is_anonymous(ours) or rules.is_anonymous(theirs)):
             return {}
-        if all(self.plain) and {ours.value, theirs.value} != {1, 255}:
+        if all(self.plain) and {ours.value, theirs.value} != rules.MASK_VALUES:
             self.notes.append(
                 f"Label {ours.name} was paired with label {theirs.name}, as each input has only "
                 "that one. If they are different structures, set match to value."

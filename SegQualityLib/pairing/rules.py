@@ -15,6 +15,8 @@ from ..workers import Workers
 Segments = Sequence[Segment]
 Links = dict[Segment, Segment]
 """From a reference segment to its candidate."""
+MASK_VALUES = {1, 255}
+"""What a binary mask may store for inside."""
 
 
 class CannotPair(InputError):
@@ -31,7 +33,7 @@ def cannot_pair(cause: str, references: Segments, candidates: Segments, remedy: 
 
 def is_anonymous(segment: Segment) -> bool:
     """Whether it is a mesh, or a 0/1 or 0/255 mask."""
-    return not segment.named and segment.value in (None, 1, 255)
+    return not segment.named and segment.value in (None, *MASK_VALUES)
 
 
 def by_key(

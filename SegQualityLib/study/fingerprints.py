@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from ..exceptions import InputError
+from ..files.hashes import sha256_of
 from ..options import Options
 from ..version import VERSION
 
@@ -26,17 +27,13 @@ def content_digest(path: Path) -> str | None:
 
     Sizes and dates would be quicker, but copying tools and archives preserve them.
     """
-    digest = hashlib.sha256()
     try:
         if path.is_dir():
             files = sorted(entry for entry in path.rglob("*") if entry.is_file())
             return digest_of([(str(f.relative_to(path)), content_digest(f)) for f in files])
-        with path.open("rb") as file:
-            while block := file.read(1 << 20):
-                digest.update(block)
+        return sha256_of(path)
     except OSError:
         return None
-    return digest.hexdigest()
 
 
 def digest_of(value: Any) -> str:

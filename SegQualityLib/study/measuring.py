@@ -16,6 +16,7 @@ from ..files import load
 from ..options import Options
 from ..pairing import CannotPair, pair_segments
 from ..pairing.names import find
+from ..pairing.rules import MASK_VALUES
 from ..results import Result
 from ..shapes.segmentation import Segment, Segmentation, Source
 from ..wording import name_key
@@ -98,7 +99,7 @@ def _are_two_classes(*inputs: Segmentation) -> bool:
     if any(len(each.segments) != 1 or each.segments[0].named for each in inputs):
         return False
     values = {each.segments[0].value for each in inputs}
-    return None not in values and len(values) == 2 and values != {1, 255}
+    return None not in values and len(values) == 2 and values != MASK_VALUES
 
 
 def _lacking(reference: Segmentation, candidate: Segmentation, options: Options) -> list[str]:

@@ -21,10 +21,8 @@ class Plan:
     errors: bool
 
     def keywords(self) -> dict[str, Any]:
-        """What the results depend on, with the regions of a label table spelt out as groups."""
-        regions = getattr(self.options.label_names, "regions", {})
-        groups = {**regions, **(self.options.groups or {})}
-        return self.options.keywords() | {"groups": groups or None, "threads": None}
+        """The options on which the results depend."""
+        return self.options.keywords() | {"threads": None}
 
 
 @dataclass(frozen=True)
