@@ -19,7 +19,7 @@ from ..files.hashes import sha256_of
 from ..options import Options
 from ..version import VERSION
 
-_LIBRARIES = ("numpy", "scipy", "numba", "vtk", "SimpleITK", "pydicom", "highdicom")
+_LIBRARIES = ("numpy", "scipy", "numba", "vtk", "SimpleITK", "pillow", "pydicom", "nibabel")
 
 
 def content_digest(path: Path) -> str | None:

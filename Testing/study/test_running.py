@@ -6,7 +6,9 @@ import os
 import threading
 from pathlib import Path
 
+import nibabel
 import numpy as np
+import PIL
 import pytest
 import SimpleITK as sitk
 
@@ -149,6 +151,11 @@ def test_new_code_and_damaged_records_are_measured_again(tmp_path, measured, mon
     monkeypatch.setattr(store, "code_digest", lambda: "another")
     run_study(*arguments)
     assert len(measured) == 5
+
+
+def test_a_study_records_the_versions_of_the_libraries_that_read(tmp_path):
+    versions = run_study(*write_cohort(tmp_path, 1)).versions
+    assert (versions["pillow"], versions["nibabel"]) == (PIL.__version__, nibabel.__version__)
 
 
 def test_the_data_file_beside_a_header_counts_as_input(tmp_path):
