@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import saving
 from .columns import Column, Row
+from .exceptions import InputError
 from .options import Options
 from .version import VERSION
 
@@ -95,6 +96,8 @@ class Result:
         CSV and TSV hold the one table that `table` names. JSON holds that table as its rows, and
         the notes, the settings, the inputs' hashes and every other table measured so far.
         """
+        if table not in (names := dict.fromkeys(("rows", *self.tables, *self.on_demand))):
+            raise InputError(f"This result has no table {table}. Choose one of {', '.join(names)}.")
         rows: Table = getattr(self, table)
         inputs = [file for source in self.sources.values() for file in source.files]
         target = saving.checked_output(path, inputs, saving.TABLE_SUFFIXES)

@@ -67,6 +67,12 @@ def test_an_input_is_never_replaced(result, inputs, tmp_path):
     assert inputs[0].read_bytes() == before
 
 
+@pytest.mark.parametrize("table", ["error", "notes"])
+def test_only_a_table_can_be_saved(result, tmp_path, table):
+    with pytest.raises(sq.InputError, match=f"no table {table}. Choose one of rows, .*errors"):
+        result.save(tmp_path / "x.csv", table)
+
+
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
     def rows():
         yield {"a": 1}
