@@ -15,7 +15,7 @@ from .flags import add_option_flags, keywords_from
 if TYPE_CHECKING:
     from ..study import Study
 
-SUMMARY = "measure many cases and several methods, with statistics and a report"
+SUMMARY = "Measure many cases and several methods, with statistics and a report."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,37 +24,37 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "references",
         nargs="?",
         metavar="REFERENCE_DIR",
-        help="a folder with one file for each case",
+        help="A folder with one file for each case.",
     )
     add(
         "candidates",
         nargs="*",
         metavar="CANDIDATE_DIR",
-        help="a folder for each method, or NAME=FOLDER; cases pair by name, whatever the extension",
+        help="A folder for each method, or NAME=FOLDER; cases pair by name, whatever the ending.",
     )
     add(
         "--manifest",
         metavar="FILE",
-        help="instead of folders, a CSV table with the columns case, reference, candidate and "
-        "optionally method",
+        help="Instead of folders, a CSV table with the columns case, reference, candidate and "
+        "optionally method.",
     )
     add(
         "-o",
         "--output",
         required=True,
         metavar="DIR",
-        help="the folder for the tables and the report; a study already there is continued",
+        help="The folder for the tables and the report; a study already there is continued.",
     )
     add(
         "--slices",
         action="store_true",
         default=None,
-        help="measure slice by slice; any 2D option implies it",
+        help="Measure slice by slice; any 2D option implies it.",
     )
-    add("--errors", action="store_true", help="also write the error regions to errors.csv")
-    add("--subgroups", nargs="+", default=(), metavar="COLUMN", help="manifest columns to group by")
-    add("--by", metavar="COLUMN", help="the measure that ranks (default: q; in 2D, d_percent)")
-    add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster with this scheduler")
+    add("--errors", action="store_true", help="Also write the error regions to errors.csv.")
+    add("--subgroups", nargs="+", default=(), metavar="COLUMN", help="Group by manifest columns.")
+    add("--by", metavar="COLUMN", help="The measure that ranks. Default: q; in 2D, d_percent.")
+    add("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
     add_option_flags(parser)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import gc
+import io
 import os
 import re
 import sys
@@ -30,6 +31,8 @@ def program() -> int:
     """`main`, in a process that does nothing else."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its threads would only spin.
     gc.set_threshold(100_000)  # Imports make many objects and no garbage.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # Names and units may exceed its character set.
     status = main()
     gc.freeze()  # Nor is it worth collecting on the way out.
     return status

@@ -71,7 +71,5 @@ def print_notes(notes: Sequence[str]) -> None:
 
 
 def _printable(text: str) -> str:
-    """Names come from files, and must not drive the terminal or exceed its character set."""
-    plain = "".join(letter if letter.isprintable() else " " for letter in text)
-    encoding = sys.stdout.encoding or "utf-8"
-    return plain.encode(encoding, "replace").decode(encoding)
+    """Names come from files, and must not drive the terminal."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)

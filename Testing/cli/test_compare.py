@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import subprocess
 import sys
 
@@ -28,6 +29,13 @@ def test_the_demo_prints_a_row_for_each_structure():
     for row in sq.compare(*phantom()).rows:
         (line,) = (line for line in lines if line.startswith(row["segment"]))
         assert row["status"] in line and f"{row['dice']:.4f}" in line
+
+
+@pytest.mark.parametrize("words", ["--help", "demo --groups Größe=liver+aorta --errors x.csv"])
+def test_a_terminal_with_only_ascii_gets_its_output(words, tmp_path):
+    environment = os.environ | {"PYTHONIOENCODING": "ascii", "PYTHONPATH": str(ROOT)}
+    command = [sys.executable, "-m", "SegQualityLib", *words.split()]
+    assert b"?" in subprocess.check_output(command, env=environment, cwd=tmp_path)
 
 
 def test_the_demo_keeps_files_that_are_there(inputs, capsys):
