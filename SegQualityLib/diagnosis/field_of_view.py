@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..pairing.names import listing
 from ..shapes.grid import Grid, in_ras_order
 from ..shapes.mask import Mask
 from ..shapes.segmentation import Pair, Segmentation
 from ..shapes.shape import Shape, box_corners, transformed
+from ..wording import listing
 
 
 def unequal_grids(reference: Segmentation, candidate: Segmentation) -> list[str]:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from ..pairing.names import listing
 from ..shapes.segmentation import Pair, Segment
+from ..wording import listing
 from .boxes import box_overlaps, boxes_of, rough_overlap
 
 POOR_Q = 0.2

@@ -32,6 +32,8 @@ _BATCH = WIDTH // 2
 """Pieces are tested together: each at its centroid, and at the corner that sets its bound."""
 Samples = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 """Of each sample: its triangle, the target's nearest triangle, its distance, and its reach."""
+CLEARLY_MORE = 1 + 1e-9
+"""A distance must be this many times another to count as longer."""
 _STACK = 4096
 _ROUNDING = 8 * float(np.finfo(np.float32).eps)
 
@@ -147,7 +149,7 @@ def _farthest(
                 size += 1
         find(target, points, np.int64(0), 2 * size, distances, closest, scratch)
         for index in range(2 * size):
-            if distances[index] > worst[3]:
+            if distances[index] > worst[3] * CLEARLY_MORE:
                 worst[0], worst[1], worst[2] = row(points, index)
                 worst[3] = distances[index]
         if 4 * (count + 3 * size) > len(pieces):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .compiling import inline, kernel
-from .lanes import WIDTH, any_less, lesser, load, middle, root, store, tag, where_less
+from .lanes import WIDTH, any_less, item, lesser, load, middle, root, store, tag, where_less
 from .tree import BoxTree, stored_frame
 from .triangles import frames_of, gather, squared_distance, vector_at, workspace
 from .vectors import Vector, dot, greatest, least, minus, row, triple
@@ -30,6 +30,12 @@ def _squared_to_box(boxes: np.ndarray, node: Any, point: Vector) -> Any:
     low, high = triple(boxes, at, 1), triple(boxes, at + np.uint64(3), 1)
     gap = minus(point, least(greatest(point, low), high))
     return dot(gap, gap)
+
+
+@inline
+def _link(links: np.ndarray, node: Any) -> tuple[Any, Any]:
+    at = np.uint64(node) * np.uint64(2)
+    return item(links, at), item(links, at + np.uint64(1))
 
 
 @kernel
@@ -59,24 +65,31 @@ def find(
         while depth:
             depth -= 1
             node = stack[np.uint64(depth)]
-            child, count = links[node, 0], links[node, 1]
             # No triangle is nearer than its box, so a box that no lane could gain from is skipped.
+            if not any_less(_squared_to_box(boxes, node, lanes), best):
+                continue
+            child, count = _link(links, node)
             while not count:
                 left, right = np.uint32(child), np.uint32(child + 1)
+                (left_child, left_count), (right_child, right_count) = (
+                    _link(links, left),
+                    _link(links, right),
+                )
                 to_left = _squared_to_box(boxes, left, lanes)
                 to_right = _squared_to_box(boxes, right, lanes)
                 goes_left, goes_right = any_less(to_left, best), any_less(to_right, best)
                 if not goes_left | goes_right:
                     break
                 swap = goes_right & ((not goes_left) | (middle(to_right) < middle(to_left)))
-                node, stack[np.uint64(depth)] = np.uint32(left + swap), right - swap
+                stack[np.uint64(depth)] = right - swap
                 depth += goes_left & goes_right
-                child, count = links[node, 0], links[node, 1]
-            if count and any_less(_squared_to_box(boxes, node, lanes), best):
-                for index in range(child, child + count):
-                    squared = squared_distance(stored_frame(frames, index), lanes)
-                    winner = where_less(squared, best, tag(np.int32(index)), winner)
-                    best = lesser(squared, best)
+                # Both links are loaded early and chosen by a mask, as a branch would be a toss-up.
+                child = left_child ^ (left_child ^ right_child) & -np.int32(swap)
+                count = left_count ^ (left_count ^ right_count) & -np.int32(swap)
+            for index in range(child, child + count):
+                squared = squared_distance(stored_frame(frames, index), lanes)
+                winner = where_less(squared, best, tag(np.int32(index)), winner)
+                best = lesser(squared, best)
         store(found, 0, winner)
         for lane in range(WIDTH):
             gather(space, lane, vertices, triangles, np.int64(found[0, lane]))

@@ -53,6 +53,7 @@ def morton_keys(
         longest = max(side * count for side, count in zip(sides, lattice.shape, strict=True))
         scale = steps / 2.0 ** math.ceil(math.log2(longest))
         to_steps = lattice.inverse[:3] * [[side * scale] for side in sides]
+        to_steps[:, 3] += 0.1  # Or rounding would decide the keys of centroids between two steps.
     keys = np.empty(len(triangles), np.int64)
     _morton_keys(vertices, triangles, to_steps, steps - 1.0, index_bits, keys)
     keys.sort()

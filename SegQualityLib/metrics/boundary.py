@@ -41,6 +41,8 @@ class Boundary:
     detail_mm: float
     """The size of its voxels or edges, to which accuracies are scaled."""
     sample_mm: float = math.inf
+    cells: Cells | None = None
+    """The cells of which it is the flying-edges surface, if it is one."""
 
     def limited(self, holds: Callable[[np.ndarray], np.ndarray]) -> Boundary:
         """As a source of distances, only the triangles for whose centroids `holds` is true."""
@@ -154,7 +156,10 @@ def _of_lattice(own: _Lattice, other: _Lattice | None) -> Boundary | None:
         )
         apart = apart[:count]
     detail_mm = float(grid.spacing_mm.min())
-    return Boundary(boxes, weights, apart, coincident, own.cells.contains, False, detail_mm)
+    meshed = own.cells if own.keys is own.cells else None
+    return Boundary(
+        boxes, weights, apart, coincident, own.cells.contains, False, detail_mm, cells=meshed
+    )
 
 
 _SHARE_KNOWN = np.array([known.bit_count() / 8 for known in range(256)])

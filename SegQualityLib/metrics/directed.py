@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..exceptions import InputError
-from ..kernels.farthest import farthest
+from ..kernels.farthest import CLEARLY_MORE, farthest
 from ..kernels.reductions import signed_moment, weigh
 from ..kernels.sampling import SamplePoints, link_sides, sample
 from ..shapes.distances import nearest_triangles
@@ -66,15 +66,36 @@ def _directed(
             f"Sampling every {spacing:g} mm needs more than {MAX_SAMPLES:,} points. "
             "Raise sample_mm."
         )
-    distances, nearest = nearest_triangles(target.tree, points.points, workers)
+    distances, nearest, inside = _measured(target, points, workers)
     worst = _worst(source, target, points, distances, nearest, scale, workers)
-    inside = _inside(target, points.points, distances)
     weigh(distances, points.owners, source.weights, margin_mm, points.shares)
     samples = Samples(distances, points.shares, source.coincident)
     *place, largest_mm = worst.tolist() if worst[3] >= margin_mm else (*[math.nan] * 3, 0.0)
     return Directed(
         samples, points.points, points.reaches, inside, largest_mm, tuple(place), margin_mm
     )
+
+
+def _measured(
+    target: Boundary, samples: SamplePoints, workers: Workers
+) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+    """The samples' distances, the nearest triangles of those near the worst, and their sides."""
+    points = samples.points
+    known = target.cells.look_up(points) if target.cells and len(points) else None
+    if known is None:
+        distances, nearest = nearest_triangles(target.tree, points, workers)
+        return distances, nearest, _inside(target, points, distances)
+    (distances, inside), nearest = known, np.zeros(len(points), np.int32)
+
+    def search(wanted: np.ndarray) -> None:
+        if len(chosen := np.flatnonzero(wanted)):
+            found = nearest_triangles(target.tree, points.take(chosen, axis=0), workers)
+            distances[chosen], nearest[chosen] = found
+
+    far = distances < 0
+    search(far)
+    search((distances + samples.reaches > distances.max()) & ~far)
+    return distances, nearest, inside
 
 
 def _inside(target: Boundary, points: np.ndarray, distances: np.ndarray) -> np.ndarray | None:
@@ -98,7 +119,7 @@ def _worst(
     """The point of `source` that is farthest from `target`, followed by its distance."""
     if not len(distances):
         return np.zeros(4)
-    top = int(distances.argmax())
+    top = first_of_largest(distances)
     worst = np.append(points.points[top], distances[top])
 
     def search(start: int, stop: int) -> np.ndarray:
@@ -108,4 +129,10 @@ def _worst(
 
     if len(distances) > _SAMPLES_IN_TASK:  # The likeliest triangle first spares every task work.
         worst = search(top, top + 1)
-    return max(workers.map_spans(search, len(distances), _SAMPLES_IN_TASK), key=lambda at: at[3])
+    found = workers.map_spans(search, len(distances), _SAMPLES_IN_TASK)
+    return found[first_of_largest(np.array([at[3] for at in found]))]
+
+
+def first_of_largest(distances: np.ndarray) -> int:
+    """On a lattice many places are equally bad, and rounding must not choose among them."""
+    return int((distances * CLEARLY_MORE >= distances.max()).argmax())

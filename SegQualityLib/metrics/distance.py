@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
 from ..columns import Column, Row
 from ..options import Options
 from .boundary import boundaries
 from .conventions import CONVENTIONS
-from .directed import Directed, both_ways
+from .directed import Directed, both_ways, first_of_largest
 from .pair import SegmentPair
 
 
@@ -109,9 +111,10 @@ def _reduced(*ways: Directed, tolerances: dict[str, float], options: Options) ->
     forth, back = ways
     sides = forth.samples, back.samples
     area = forth.samples.total + back.samples.total
-    worst = max(ways, key=lambda way: way.largest_mm)
+    largest = np.array([forth.largest_mm, back.largest_mm])
+    worst = ways[first_of_largest(largest)]
     row = {
-        "hd_mm": worst.largest_mm,
+        "hd_mm": largest.max(),
         "assd_mm": (forth.samples.moment + back.samples.moment) / area,
         "masd_mm": (forth.samples.mean() + back.samples.mean()) / 2,
         "hd_reference_mm": forth.largest_mm,

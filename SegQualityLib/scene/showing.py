@@ -60,7 +60,7 @@ def write_tables(
     }
     inputs = {role: node for role, node in found.items() if node is not None}
     nodes = ResultNodes.write(mrml_scene, result, kind, inputs)
-    nodes.drawing = earlier and earlier.drawing
+    nodes.drawing = earlier.drawing if earlier else None
     if kind == "3d":
         remove_stale_models(nodes, spared)
     for passing in ("piece", "contours", "profile"):

@@ -5,7 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from ..kernels import nearest, tree
+from ..kernels.cells import FLYING_EDGES
 from ..workers import Workers
+from .mask import Mask
 from .shape import Shape
 from .surface import Surface
 
@@ -47,6 +49,11 @@ def distances_mm(points_ras: np.ndarray, surface: Surface, workers: Workers) -> 
 
 def signed_distances_mm(points_ras: np.ndarray, shape: Shape, workers: Workers) -> np.ndarray:
     """Negative inside `shape.surface()`; never negative where the shape has no inside."""
+    if isinstance(shape, Mask) and (known := (cells := shape.cells()).look_up(points_ras)):
+        (distances, inside), far = known, np.flatnonzero(known[0] < 0)
+        if len(far):
+            distances[far] = distances_mm(points_ras[far], cells.mesh(FLYING_EDGES)[0], workers)
+        return np.where(inside, -distances, distances)
     distances = distances_mm(points_ras, shape.surface(), workers)
-    inside = shape.contains(points_ras, workers)
-    return distances if inside is None else np.where(inside, -distances, distances)
+    sides = shape.contains(points_ras, workers)
+    return distances if sides is None else np.where(sides, -distances, distances)

@@ -7,12 +7,15 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..kernels import cells
+from ..kernels import cells, nearby
 from ..workers import Workers
 from .grid import Grid, in_ras_order, shared_box, shifted
 from .shape import Shape
 from .solid import Solid
 from .surface import Surface
+
+_MARGIN = 3
+"""Voxels round a mask's cells: one closes its surface, and the rest serve `Cells.look_up`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,8 +69,8 @@ class Mask(Shape):
         return replace(self, labels=labels, affine=affine, stored_axes=turn @ self.stored_axes)
 
     def cells(self) -> Cells:
-        first = np.full(3, -1)
-        padded = self.in_box(first, [size + 2 for size in self.labels.shape])
+        first = np.full(3, -_MARGIN)
+        padded = self.in_box(first, [size + 2 * _MARGIN for size in self.labels.shape])
         return Cells(cells.cases_of(padded.T), shifted(self.affine, first))
 
     def surface(self) -> Surface:
@@ -122,6 +125,17 @@ class Cells:
         to_cells = self.grid.inverse
         cells.contains(self.cases, *cells.FLYING_EDGES[:3], to_cells, points, inside)
         return inside
+
+    def look_up(self, points_ras: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+        """The points' distances to the surface, -1 if over a cell or so, and which lie inside.
+
+        None unless all are vertices or centroids of some mask's surface on this lattice.
+        """
+        distances, inside = np.empty(len(points_ras)), np.empty(len(points_ras), bool)
+        tables = nearby.tables_for(self.affine[:3, :3].tobytes())
+        points = np.require(points_ras, float, ["C", "A", "W"])
+        found = nearby.look_up(self.cases, self.grid.inverse, tables, points, distances, inside)
+        return (distances, inside) if found else None
 
 
 def tight_box(voxels: np.ndarray) -> tuple[slice, ...] | None:
