@@ -110,16 +110,23 @@ def any_less(context: Any, a: Any, b: Any) -> Any:
     return types.boolean(a, a), lower
 
 
-@intrinsic
-def root(context: Any, lanes: Any) -> Any:
+def _each(lanes: _Lanes, function: str) -> Any:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        name, vector = f"llvm.sqrt.v{WIDTH}f{lanes.number.bitwidth}", _vector(lanes)
-        sqrt = cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(vector, [vector]), name
-        )
-        return builder.call(sqrt, values)
+        name, vector = f"llvm.{function}.v{WIDTH}f{lanes.number.bitwidth}", _vector(lanes)
+        kind = ir.FunctionType(vector, [vector])
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
 
     return lanes(lanes), lower
+
+
+@intrinsic
+def root(context: Any, lanes: Any) -> Any:
+    return _each(lanes, "sqrt")
+
+
+@intrinsic
+def floor(context: Any, lanes: Any) -> Any:
+    return _each(lanes, "floor")
 
 
 @intrinsic
@@ -151,6 +158,18 @@ def item(context: Any, array: Any, index: Any) -> Any:
         return builder.load(builder.gep(data, [values[1]], inbounds=True))
 
     return (array.dtype(array, types.uint64), lower) if array.layout == "C" else None
+
+
+@intrinsic
+def put(context: Any, array: Any, index: Any, number: Any) -> Any:
+    """Set what `item` gets."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(array)(context, builder, values[0]).data
+        builder.store(values[2], builder.gep(data, [values[1]], inbounds=True))
+        return context.get_dummy_value()
+
+    return (types.void(array, types.uint64, array.dtype), lower) if array.layout == "C" else None
 
 
 def _lanes_of(array: Any) -> _Lanes:

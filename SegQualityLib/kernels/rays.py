@@ -1,83 +1,26 @@
 """The ray-volume core, after D'Amato, del Fresno and Vénere (2008).
 
-Triangles are sorted into bands of rows. In each band every triangle is given to the rays that it
-covers, each ray's crossings are sorted, and the lengths between them are added up by which solids
-they lie in. Only rays that meet something cost anything, so the grid may be very sparse.
+In each band of rows every triangle is given to the rays that it covers, each ray's crossings are
+sorted, and the lengths between them are added up by which solids they lie in. The 16 rays of a
+tile go through that together. Only tiles that meet something cost anything, so the grid may be
+very sparse.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .compiling import as_int, inline, kernel
-from .shadows import WIDE, covers, depth_at, narrowed, project, shadow, shadow_box
-from .vectors import row
+from .compiling import as_int, inline, kernel, routine
+from .crossings import DEPTH_STEPS, Banded, Crossings, add_crossings, room_for
+from .lanes import WIDTH, any_less, floor, greater, item, lesser, load, put, store, where_less
 
 SHARED, FIRST_ONLY, SECOND_ONLY, FIRST_EXCESS, SECOND_EXCESS = range(5)
 """The sums of a sweep. Excess is what the divergence theorem counts beyond the true volume,
 where a winding number is neither 0 nor 1."""
 SUMS = 5
 
-DEPTH_BITS = 58
-"""Depths lie from 0 to 1 and are sorted as integers, above two bits of solid and one of turn."""
-
-
-class Banded(NamedTuple):
-    lattice: np.ndarray
-    depths: np.ndarray
-    triangles: np.ndarray
-    starts: np.ndarray
-    """Where each band begins in `members`."""
-    members: np.ndarray
-    """The triangles that may cover a ray, band by band."""
-
-
-def banded(
-    vertices: np.ndarray,
-    triangles: np.ndarray,
-    frame: np.ndarray,
-    shift: int,
-    band_shift: int,
-    bands: int,
-) -> Banded:
-    """A mesh seen in `frame`, for bands of `2**band_shift` rows."""
-    lattice, depths = project(vertices, frame, shift)
-    spans, sizes = np.empty((len(triangles), 3), np.int32), np.zeros(bands + 1, np.int64)
-    count = _find_spans(lattice, triangles, shift, band_shift, spans, sizes)
-    starts = np.cumsum(sizes)
-    members = np.empty(starts[-1], np.int32)
-    _fill_bands(spans[:count], starts.copy(), members)
-    return Banded(lattice, depths, triangles, starts, members)
-
-
-@kernel
-def _find_spans(
-    lattice: np.ndarray,
-    triangles: np.ndarray,
-    shift: int,
-    band_shift: int,
-    spans: np.ndarray,
-    sizes: np.ndarray,
-) -> int:
-    count = 0
-    for index in range(len(triangles)):
-        left, right, bottom, top = shadow_box(lattice, row(triangles, index))
-        first, last = -(-bottom >> shift), top >> shift
-        spans[count, 0], spans[count, 1] = index, first >> band_shift
-        spans[count, 2] = last >> band_shift
-        count += (first <= last) & (-(-left >> shift) <= right >> shift)
-    for index in range(count):
-        for band in range(spans[index, 1], spans[index, 2] + 1):
-            sizes[band + 1] += 1
-    return count
-
-
-@kernel
-def _fill_bands(spans: np.ndarray, ends: np.ndarray, members: np.ndarray) -> None:
-    for index in range(len(spans)):
-        for band in range(spans[index, 1], spans[index, 2] + 1):
-            members[ends[band]] = spans[index, 0]
-            ends[band] += 1
+_BEYOND = 8 * DEPTH_STEPS + 6
+"""The key that fills up a ray with fewer crossings than its neighbours. It is of no solid."""
 
 
 class Sweep(NamedTuple):
@@ -89,6 +32,19 @@ class Sweep(NamedTuple):
     """If asked for: column, row, first depth, last depth and sum, of what one solid has alone."""
 
 
+class Tiles(NamedTuple):
+    """A band's keys, by ray."""
+
+    cursors: np.ndarray
+    seen: np.ndarray
+    """Both are 0 between bands. One has a number for each ray, the other for each tile."""
+    met: np.ndarray
+    """The tiles that have a crossing."""
+    starts: np.ndarray
+    """Where the rows of each of those begin in `slots`."""
+    slots: np.ndarray
+
+
 def sweep(
     solids: tuple[Banded, ...],
     bands: range,
@@ -98,36 +54,78 @@ def sweep(
     keep_intervals: bool = False,
 ) -> Sweep:
     """Sweep two solids over some bands. A third solid, if given, limits what is counted."""
-    blocks = (columns + 1) // 2 << band_shift - 1
-    room = 2**18
+    tiles_across = (columns + 3) // 4
+    size, room = tiles_across << band_shift - 2, 2**18
     while True:
-        totals, heads = np.zeros((1 + SUMS, SUMS)), np.zeros((blocks, 4), np.uint32)
-        scratch = heads, np.empty(blocks + 1, np.uint32), np.empty(room, np.uint32)
-        keys, line = np.empty((2, room), np.int64)
-        intervals = np.empty((room if keep_intervals else 0, 5))
+        cursors, seen, met = np.zeros((size, WIDTH), np.uint32), *np.zeros((2, size + 1), np.uint32)
+        slots = np.empty((2 * room // WIDTH, WIDTH))
+        tiles = Tiles(cursors, seen, met, np.zeros(size + 1, np.int64), slots)
+        totals, intervals = np.zeros((1 + SUMS, SUMS)), np.empty((room * keep_intervals, 5))
         count = _sweep(
-            solids, bands.start, bands.stop, shift, band_shift, *scratch, keys, line, totals,
-            np.empty((4, SUMS)), intervals,
+            solids, bands.start, bands.stop, (shift, band_shift, tiles_across),
+            room_for(room, 1 << band_shift), tiles, np.zeros((SUMS, WIDTH)), totals, intervals,
         )  # fmt: skip
         if count >= 0:
-            return Sweep(totals[0], totals[1:], intervals[:count].copy())
-        room *= 8
+            return Sweep(
+                totals[0] / DEPTH_STEPS, totals[1:] / DEPTH_STEPS**2, intervals[:count].copy()
+            )
+        room *= 4
+
+
+@routine
+def _deal(found: Crossings, count: int, tiles: Tiles) -> int:
+    """Put each key into its ray's lane. Returns how many tiles were met, or -1 without room."""
+    cursors, seen, met, starts, slots = tiles
+    number = 0
+    for index in range(count):
+        ray = np.uint64(item(found.rays, np.uint64(index)))
+        tile = ray // np.uint64(WIDTH)
+        put(cursors, ray, item(cursors, ray) + 1)
+        put(met, np.uint64(number), tile)
+        number += 1 - item(seen, tile)
+        put(seen, tile, 1)
+    for index in range(number):
+        first, deepest = as_int(met[index]) * WIDTH, 0
+        for lane in range(WIDTH):
+            deepest = max(deepest, as_int(item(cursors, np.uint64(first + lane))))
+            put(cursors, np.uint64(first + lane), starts[index] * WIDTH + lane)
+        starts[index + 1] = starts[index] + deepest
+    if starts[number] > len(slots):
+        return -1
+    for index in range(starts[number] * WIDTH):
+        put(slots, np.uint64(index), _BEYOND)
+    for index in range(count):
+        ray = np.uint64(item(found.rays, np.uint64(index)))
+        at = item(cursors, ray)
+        put(slots, np.uint64(at), item(found.keys, np.uint64(index)))
+        put(cursors, ray, at + WIDTH)
+    for index in range(number):
+        seen[met[index]] = 0
+        for lane in range(WIDTH):
+            put(cursors, np.uint64(as_int(met[index]) * WIDTH + lane), 0)
+    return number
 
 
 @inline
-def _sort(keys: np.ndarray, count: int) -> None:
-    """Shell sort; for the few crossings of most rays, that is one pass of insertion sort."""
+def _sort(slots: np.ndarray, first: int, stop: int) -> None:
+    """Shell sort, in each lane; for the few crossings of most rays, one pass of insertion sort."""
     gap = 1
-    while gap * 16 < count:
+    while gap * 32 < stop - first:
         gap = gap * 3 + 1
     while gap:
-        for index in range(gap, count):
-            key, at = keys[np.uint64(index)], index
-            while at >= gap and keys[np.uint64(at - gap)] > key:
-                keys[np.uint64(at)] = keys[np.uint64(at - gap)]
-                at -= gap
-            keys[np.uint64(at)] = key
+        for index in range(first + gap, stop):
+            key, at = load(slots, index), index
+            while at - gap >= first and (at & 7 or any_less(key, load(slots, at - gap))):
+                earlier = load(slots, at - gap)
+                store(slots, at, greater(key, earlier))
+                key, at = lesser(key, earlier), at - gap
+            store(slots, at, key)
         gap //= 3
+
+
+@inline
+def _is_set(winding: Any) -> Any:
+    return lesser(winding * winding, 1.0)
 
 
 @kernel
@@ -135,95 +133,98 @@ def _sweep(
     solids: Any,
     first_band: int,
     stop_band: int,
-    shift: int,
-    band_shift: int,
-    heads: np.ndarray,
-    touched: np.ndarray,
-    links: np.ndarray,
-    keys: np.ndarray,
-    line: np.ndarray,
-    totals: np.ndarray,
+    shape: tuple[int, int, int],
+    found: Crossings,
+    tiles: Tiles,
     lengths: np.ndarray,
+    totals: np.ndarray,
     intervals: np.ndarray,
 ) -> int:
     """Returns the number of intervals kept, or -1 if the buffers are too small."""
-    block_columns = len(heads) >> band_shift - 1
-    unit, kept = 0.5**DEPTH_BITS, 0
+    _, band_shift, tiles_across = shape
+    kept, slots, zero = 0, tiles.slots, load(lengths, 0)
     for band in range(first_band, stop_band):
-        base = band << band_shift
-        crossings, blocks = 1, 0  # Each ray's crossings form a linked list, which ends at 0.
+        count = as_int(0)
         for solid in range(len(solids)):
-            lattice, depths, triangles, starts, members = solids[solid]
-            for member in range(starts[band], starts[band + 1]):
-                triangle = row(triangles, members[np.uint64(member)])
-                left, right, bottom, top = shadow_box(lattice, triangle)
-                turn, edges, plane = shadow(lattice, depths, triangle)
-                stop = min((top >> shift) + 1, base + (1 << band_shift)) if turn else 0
-                for ray_row in range(max(-(-bottom >> shift), base), stop):
-                    y, first, last = ray_row << shift, left, right
-                    if (right - left) >> shift > WIDE:
-                        first, last = narrowed(edges, left, right, y, y)
-                    if crossings + ((last - first) >> shift) + 2 > len(keys):
+            count = add_crossings(solids[solid], solid, band, shape, found, count)
+            if count < 0:
+                return -1
+        met = _deal(found, count, tiles)
+        if met < 0:
+            return -1
+        for index in range(met):
+            tile, start, stop = (
+                as_int(tiles.met[index]),
+                tiles.starts[index],
+                tiles.starts[index + 1],
+            )
+            _sort(slots, start, stop)
+            first = second = shared = in_first = in_second = first_all = second_all = zero
+            region = zero + (1.0 if len(solids) < 3 else 0.0)
+            for at in range(start, stop - 1):
+                key = load(slots, at)
+                depth = floor(key * 0.125)
+                number = floor(key * 0.5) - 4.0 * depth
+                step = 2.0 * (key - 8.0 * depth) - 4.0 * number - 1.0
+                first = first + where_less(number, 0.5, step, 0.0)
+                second = second + where_less((number - 1.0) * (number - 1.0), 0.5, step, 0.0)
+                region = region + where_less((number - 2.0) * (number - 2.0), 0.5, step, 0.0)
+                length = (floor(load(slots, at + 1) * 0.125) - depth) * _is_set(region)
+                one, other = _is_set(first), _is_set(second)
+                shared = shared + length * one * other
+                in_first, in_second = in_first + length * one, in_second + length * other
+                first_all, second_all = first_all + length * first, second_all + length * second
+                if len(intervals):
+                    if kept + WIDTH > len(intervals):
                         return -1
-                    for column in range(-(-first >> shift), (last >> shift) + 1):
-                        if not covers(edges, column << shift, y):
-                            continue
-                        depth = np.int64(depth_at(edges, plane, column << shift, y) / unit)
-                        block = np.uint64(((ray_row - base) >> 1) * block_columns + (column >> 1))
-                        own = np.uint64((ray_row & 1) * 2 + (column & 1))
-                        touched[np.uint64(blocks)] = block
-                        seen = heads[block, 0] | heads[block, 1] | heads[block, 2] | heads[block, 3]
-                        blocks += seen == 0
-                        keys[np.uint64(crossings)] = depth << 3 | solid << 1 | (turn < 0)
-                        links[np.uint64(crossings)] = heads[block, own]
-                        heads[block, own] = crossings
-                        crossings += 1
-
-        for index in range(blocks):
-            block = np.uint64(touched[index])
-            for ray in range(4):
-                count, link = 0, heads[block, ray]
-                heads[block, ray] = 0
-                while link:
-                    line[np.uint64(count)] = keys[link]
-                    count, link = count + 1, links[link]
-                _sort(line, count)
-                first = second = shared = first_only = second_only = 0
-                first_excess = second_excess = 0.0
-                region = 0 if len(solids) > 2 else 1
-                for at in range(count - 1):
-                    key = line[np.uint64(at)]
-                    step, solid = (key & 1) * 2 - 1, key >> 1 & 3
-                    first += step * (solid == 0)
-                    second += step * (solid == 1)
-                    region += step * (solid == 2)
-                    length = ((line[np.uint64(at + 1)] >> 3) - (key >> 3)) * (region != 0)
-                    in_first, in_second = first != 0, second != 0
-                    shared += length * (in_first & in_second)
-                    first_only += length * (in_first > in_second)
-                    second_only += length * (in_first < in_second)
-                    if (first | second) & ~1:
-                        first_excess += float(length) * (first - in_first)
-                        second_excess += float(length) * (second - in_second)
-                    if len(intervals) and length and in_first != in_second:
-                        if kept == len(intervals):
-                            return -1
-                        intervals[kept, 0] = as_int(block) % block_columns * 2 + (ray & 1)
-                        intervals[kept, 1] = base + as_int(block) // block_columns * 2 + (ray >> 1)
-                        intervals[kept, 2] = (key >> 3) * unit
-                        intervals[kept, 3] = ((key >> 3) + length) * unit
-                        intervals[kept, 4] = FIRST_ONLY if in_first else SECOND_ONLY
-                        kept += 1
-                lengths[ray, SHARED], lengths[ray, FIRST_ONLY] = shared, first_only
-                lengths[ray, SECOND_ONLY] = second_only
-                lengths[ray, FIRST_EXCESS] = first_excess
-                lengths[ray, SECOND_EXCESS] = second_excess
-            for part in range(SUMS):
-                even = (lengths[0, part] + lengths[3, part]) * unit
-                odd = (lengths[1, part] + lengths[2, part]) * unit
-                totals[0, part] += even + odd
-                lengths[0, part] = even - odd
-            for part in range(SUMS):
-                for other in range(SUMS):
-                    totals[1 + part, other] += lengths[0, part] * lengths[0, other]
+                    store(lengths, 0, depth)
+                    store(lengths, 1, length * (one - other))
+                    line, column = divmod(tile, tiles_across)
+                    kept = _keep(
+                        lengths, 4 * column, (band << band_shift) + 4 * line, intervals, kept
+                    )
+            store(lengths, SHARED, shared)
+            store(lengths, FIRST_ONLY, in_first - shared)
+            store(lengths, SECOND_ONLY, in_second - shared)
+            store(lengths, FIRST_EXCESS, first_all - in_first)
+            store(lengths, SECOND_EXCESS, second_all - in_second)
+            _add_up(lengths, totals)
     return kept
+
+
+@routine
+def _keep(lanes: np.ndarray, column: int, line: int, intervals: np.ndarray, kept: int) -> int:
+    """`lanes` has each ray's depth, and its length: positive in the first solid alone."""
+    for lane in range(WIDTH):
+        depth, length = lanes[0, lane], lanes[1, lane]
+        intervals[kept, 0], intervals[kept, 1] = column + (lane >> 2), line + (lane & 3)
+        intervals[kept, 2] = depth / DEPTH_STEPS
+        intervals[kept, 3] = (depth + abs(length)) / DEPTH_STEPS
+        intervals[kept, 4] = FIRST_ONLY if length > 0 else SECOND_ONLY
+        kept += length != 0
+    return kept
+
+
+@inline
+def _diagonals(lengths: np.ndarray, part: int, ray: int) -> tuple[float, float]:
+    at = np.uint64(part * WIDTH + ray)
+    even = item(lengths, at) + item(lengths, at + np.uint64(5))
+    return even, item(lengths, at + np.uint64(1)) + item(lengths, at + np.uint64(4))
+
+
+@routine
+def _add_up(lengths: np.ndarray, totals: np.ndarray) -> None:
+    for ray in (0, 2, 8, 10):
+        for part in range(SUMS):
+            even, odd = _diagonals(lengths, part, ray)
+            put(totals, np.uint64(part), item(totals, np.uint64(part)) + even + odd)
+            put(lengths, np.uint64(part * WIDTH + ray), even - odd)
+    for part in range(SUMS):
+        for other in range(SUMS):
+            product = 0.0
+            for ray in (0, 2, 8, 10):
+                product += item(lengths, np.uint64(part * WIDTH + ray)) * item(
+                    lengths, np.uint64(other * WIDTH + ray)
+                )
+            at = np.uint64((1 + part) * SUMS + other)
+            put(totals, at, item(totals, at) + product)

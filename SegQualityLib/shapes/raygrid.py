@@ -9,7 +9,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ..kernels import rays, shadows
+from ..kernels import crossings, rays, shadows
 from ..workers import Workers
 from .shape import box_corners
 
@@ -79,11 +79,12 @@ class RayGrid:
         self, solids: Sequence[Mesh], workers: Workers, keep_intervals: bool = False
     ) -> rays.Sweep:
         """The sums of `rays.sweep` in mm³, over the whole grid."""
-        band_shift = max(1, (_RAYS_IN_BAND // self.columns).bit_length() - 1)
+        band_shift = max(2, (_RAYS_IN_BAND // self.columns).bit_length() - 1)
+        shift = min(self._shift, crossings.MOST_SHIFT)
         bands = (self.rows >> band_shift) + 1
         seen = workers.map(
-            lambda solid: rays.banded(
-                solid.vertices, solid.triangles, self.frame, self._shift, band_shift, bands
+            lambda solid: crossings.banded(
+                solid.vertices, solid.triangles, self.frame, shift, band_shift, bands
             ),
             solids,
         )
@@ -91,7 +92,7 @@ class RayGrid:
         cuts = np.unique(np.searchsorted(work, np.linspace(0, work[-1], _TASKS + 1)))
         parts = workers.map(
             lambda span: rays.sweep(
-                tuple(seen), range(*span), self._shift, band_shift, self.columns, keep_intervals
+                tuple(seen), range(*span), shift, band_shift, self.columns, keep_intervals
             ),
             pairwise(cuts.tolist()),
         )

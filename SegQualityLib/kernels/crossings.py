@@ -1,0 +1,222 @@
+"""Where rays cross a mesh. Triangles are sorted into bands of rows, and drawn a packet at a time.
+
+Vertices are snapped as in `shadows`, and the same fill rule settles ties. Here the whole numbers
+are held in doubles, in which they are exact up to 2**53.
+
+Rays are numbered down the four rows of a tile, then along its columns, and so on through the band.
+A tile's 16 rays are then the lanes of one packet.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .compiling import as_int, inline, kernel, routine
+from .lanes import WIDTH, any_less, floor, greater, item, lesser, put, store, where_less
+from .shadows import project, shadow_box
+from .triangles import vector_at
+from .vectors import Vector, row
+
+MOST_SHIFT = 21
+"""With more steps between two rays, `_edge` would not be exact."""
+DEPTH_STEPS = 2.0**49
+"""A crossing's key is its depth in so many steps, times 8, plus twice its solid's number, plus 1
+if the ray enters."""
+
+
+class Banded(NamedTuple):
+    lattice: np.ndarray
+    depths: np.ndarray
+    triangles: np.ndarray
+    starts: np.ndarray
+    """Where each band begins in `members`."""
+    members: np.ndarray
+    """The triangles that may cover a ray, band by band."""
+
+
+def banded(
+    vertices: np.ndarray,
+    triangles: np.ndarray,
+    frame: np.ndarray,
+    shift: int,
+    band_shift: int,
+    bands: int,
+) -> Banded:
+    """A mesh seen in `frame`, for bands of `2**band_shift` rows."""
+    lattice, depths = project(vertices, frame, shift)
+    reaches, changes = np.empty((len(triangles), 3), np.int32), np.zeros(bands + 2, np.int64)
+    count = _find_reaches(lattice, triangles, shift, band_shift, reaches, changes)
+    starts = changes[:-1].cumsum().cumsum()
+    members = np.empty(starts[-1], np.int32)
+    _fill_bands(reaches[:count], starts.copy(), members)
+    return Banded(lattice, depths, triangles, starts, members)
+
+
+@kernel
+def _find_reaches(
+    lattice: np.ndarray,
+    triangles: np.ndarray,
+    shift: int,
+    band_shift: int,
+    reaches: np.ndarray,
+    changes: np.ndarray,
+) -> int:
+    """List each triangle that may cover a ray, with its first and last band. Returns how many.
+
+    `changes` gets, one place further on, how many more each band has than the one before.
+    """
+    count = 0
+    for index in range(len(triangles)):
+        left, right, bottom, top = shadow_box(lattice, row(triangles, index))
+        first, last, at = -(-bottom >> shift), top >> shift, np.uint64(3 * count)
+        put(reaches, at, index)
+        put(reaches, at + np.uint64(1), first >> band_shift)
+        put(reaches, at + np.uint64(2), last >> band_shift)
+        count += (first <= last) & (-(-left >> shift) <= right >> shift)
+    for index in range(count):
+        _, first, last = row(reaches, index)
+        changes[np.uint64(first + 1)] += 1
+        changes[np.uint64(last + 2)] -= 1
+    return count
+
+
+@kernel
+def _fill_bands(reaches: np.ndarray, ends: np.ndarray, members: np.ndarray) -> None:
+    for index in range(len(reaches)):
+        triangle, band, last = row(reaches, index)
+        while band <= last:
+            members[np.uint64(ends[np.uint64(band)])] = triangle
+            ends[np.uint64(band)] += 1
+            band += 1
+
+
+class Crossings(NamedTuple):
+    """Those of one band, and what finding them takes. A span is one row of one triangle."""
+
+    rays: np.ndarray
+    keys: np.ndarray
+    marks: np.ndarray
+    """At each span's first crossing, the span's number; otherwise 0."""
+    spans: np.ndarray
+    """Three tables of a packet's spans: their lengths, first rays and first keys."""
+    begins: np.ndarray
+    packet: np.ndarray
+
+
+def room_for(count: int, band_rows: int) -> Crossings:
+    rays, marks = np.empty(count, np.uint32), np.zeros(count + 1, np.uint32)
+    spans, begins = np.empty((3, band_rows, WIDTH)), np.empty(band_rows * WIDTH, np.int64)
+    return Crossings(rays, np.empty(count), marks, spans, begins, np.empty((9, WIDTH)))
+
+
+@inline
+def _gather(packet: np.ndarray, at: int, mesh: Banded, vertex: int) -> None:
+    put(packet, np.uint64(at), item(mesh.lattice, np.uint64(2 * as_int(vertex))))
+    put(packet, np.uint64(at + WIDTH), item(mesh.lattice, np.uint64(2 * as_int(vertex) + 1)))
+    put(packet, np.uint64(at + 2 * WIDTH), item(mesh.depths, np.uint64(vertex)))
+
+
+@inline
+def _split(point: Vector, step: float) -> Any:
+    """The column and row at or before a lattice point, and the steps from there."""
+    column, line = floor(point[0] * (1 / step)), floor(point[1] * (1 / step))
+    return column, line, point[0] - column * step, point[1] - line * step
+
+
+@inline
+def _edge(start: Vector, end: Vector, turn: Any, line: Any, step: float) -> Any:
+    """A ray is covered if the last number, plus the first times its column, plus the second times
+    its rows above `line`, is positive. The third is 1 over the size of the first."""
+    along_x, along_y = (start[1] - end[1]) * turn, (end[0] - start[0]) * turn
+    least = where_less(0.0, along_x * 2.0**31 + along_y, 0.0, 1.0)
+    at_column, at_line, x, y = _split(start, step)
+    rest = floor((0.0 - along_x * x - along_y * y - least) * (1 / step))
+    scale = 1.0 / greater(greater(along_x, 0.0 - along_x), 1e-30)
+    # The half keeps rounding in `_within` from reaching a whole number.
+    return along_x, along_y, scale, along_y * (line - at_line) - along_x * at_column + rest + 0.5
+
+
+@inline
+def _within(edge: Any, rise: float, columns: Any) -> Any:
+    """The first and the last column, less those beyond the edge."""
+    (along_x, along_y, scale, height), (first, last) = edge, columns
+    limit = floor((height + along_y * rise) * scale)
+    return (
+        where_less(0.0, along_x, greater(first, 0.0 - limit), first),
+        where_less(0.0, along_x, last, lesser(last, limit)),
+    )
+
+
+@inline
+def _draw(found: Crossings, solid: int, base: int, shape: Any) -> int:
+    """Fill in the spans of the gathered triangles. Returns how many rows they have."""
+    shift, band_shift, tiles_across = shape
+    packet, spans, step, band_rows = found.packet, found.spans, float(1 << shift), 1 << band_shift
+    a, b, c = (
+        vector_at(packet, as_int(0)),
+        vector_at(packet, as_int(3)),
+        vector_at(packet, as_int(6)),
+    )
+    bx, by, cx, cy = b[0] - a[0], b[1] - a[1], c[0] - a[0], c[1] - a[1]
+    column, line, x, y = _split((cx, cy, cy), step)
+    area = (bx * line - by * column) * step + (bx * y - by * x)  # Each part is exact.
+    turn = where_less(area, 0.0, -1.0, 1.0)
+    low = greater(0.0 - floor(lesser(a[1], lesser(b[1], c[1])) * (-1 / step)), base)
+    high = lesser(floor(greater(a[1], greater(b[1], c[1])) * (1 / step)), base + band_rows - 1)
+    rows = where_less(0.0, area * turn, high - low + 1.0, 0.0)
+    edges = _edge(b, c, turn, low, step), _edge(c, a, turn, low, step), _edge(a, b, turn, low, step)
+
+    scale, bz, cz = DEPTH_STEPS / area, b[2] - a[2], c[2] - a[2]
+    per_x, per_y = (bz * cy - cz * by) * scale, (cz * bx - bz * cx) * scale
+    tag = where_less(area, 0.0, 2 * solid + 1, 2 * solid)
+    store(packet, 0, floor(per_x * step + 0.5) * 8.0)
+    rise, unlimited = 0, (rows * 0.0, rows * 0.0 + 2.0**30)
+    while any_less(unlimited[0] + rise, rows):
+        columns = _within(edges[0], float(rise), unlimited)
+        first, last = _within(edges[2], float(rise), _within(edges[1], float(rise), columns))
+        store(spans, rise, where_less(rise, rows, greater(last - first + 1.0, 0.0), 0.0))
+        in_band = low + (rise - base)
+        ray = floor(in_band * 0.25) * (tiles_across * WIDTH - 4) + in_band + 4.0 * first
+        store(spans, band_rows + rise, ray)
+        depth = per_x * (first * step - a[0]) + per_y * ((low + rise) * step - a[1])
+        store(spans, 2 * band_rows + rise, floor(a[2] * DEPTH_STEPS + depth) * 8.0 + tag)
+        rise += 1
+    return rise
+
+
+@routine
+def add_crossings(
+    mesh: Banded, solid: int, band: int, shape: Any, found: Crossings, count: int
+) -> int:
+    """Add to the `count` that were found. Returns their new number, or -1 if there is no room."""
+    rays, keys, marks, spans, begins, packet = found
+    band_shift, stop = shape[1], mesh.starts[band + 1]
+    table = WIDTH << band_shift
+    for start in range(mesh.starts[band], stop, WIDTH):
+        for lane in range(WIDTH):
+            i, j, k = row(
+                mesh.triangles, item(mesh.members, np.uint64(min(start + lane, stop - 1)))
+            )
+            _gather(packet, lane, mesh, i)
+            _gather(packet, 3 * WIDTH + lane, mesh, j)
+            _gather(packet, 6 * WIDTH + lane, mesh, k if start + lane < stop else j)
+        rows = _draw(found, solid, band << band_shift, shape)
+
+        # Spans are short and of any length, so one loop runs through the crossings of them all.
+        total, room = 0, len(keys) - count
+        for span in range(rows * WIDTH):
+            put(marks, np.uint64(min(total, room)), span)
+            put(begins, np.uint64(span), total)
+            total += int(item(spans, np.uint64(span)))
+        if total >= room:
+            return -1
+        span, marks[np.uint64(total)] = 0, 0
+        for index in range(total):
+            span = max(span, as_int(item(marks, np.uint64(index))))
+            put(marks, np.uint64(index), 0)
+            along, at = index - item(begins, np.uint64(span)), np.uint64(count + index)
+            put(rays, at, int(item(spans, np.uint64(table + span))) + 4 * along)
+            further = item(packet, np.uint64(span & WIDTH - 1)) * along
+            put(keys, at, item(spans, np.uint64(2 * table + span)) + further)
+        count += total
+    return count
