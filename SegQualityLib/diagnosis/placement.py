@@ -19,7 +19,7 @@ LEAST_GAIN = 0.3
 """In Q. A cure must do far better than chance, which a symmetric organ gives any mirror."""
 TRIED_PAIRS = 3
 _LEAST_SHIFT = 0.05
-"""Of the smallest segment's size. A shorter shift is no lost origin."""
+"""Of the smallest tried segment's size. A shorter shift is no lost origin."""
 
 Cure = tuple[np.ndarray, str]
 """A move of the candidate, and the sentence that explains it."""
@@ -31,18 +31,19 @@ def misplaced(
     both = {pair: score for pair, score in scores.items() if pair.status == "ok"}
     if not both or np.median(list(both.values())) >= LOW_Q:
         return []
-    shapes = [(a, b) for a, b in (pair.shapes for pair in both) if a and b]
+    shapes = [(a, b, both[pair]) for pair in both for a, b in [pair.shapes] if a and b]
     shapes.sort(key=lambda pair: -np.ptp(pair[0].bounds(), axis=0).prod())
-    ours, theirs = (boxes_of(side) for side in zip(*shapes[:50], strict=True))
+    ours, theirs = (boxes_of(pair[side] for pair in shapes[:50]) for side in (0, 1))
     present = float(np.median(box_overlaps(ours, theirs)))
-    tried = shapes[:TRIED_PAIRS]
-    needed = best = None
-    for matrix, sentence in _cures(reference, candidate, ours, theirs, options):
+    tried = [(a, b) for a, b, _ in shapes[:TRIED_PAIRS]]
+    needed, best = LEAST_GAIN + np.mean([score for *_, score in shapes[:TRIED_PAIRS]]), None
+    for matrix, sentence in _cures(reference, candidate, tried, options):
         moved = np.array([_moved_box(box, matrix) for box in theirs])
         if np.median(box_overlaps(ours, moved)) < max(LEAST_GAIN, present):
             continue
-        needed = needed or _mean_q(tried, np.eye(4)) + LEAST_GAIN
-        if (q := _mean_q(tried, matrix)) >= needed:
+        # The scores may be of boxes, or of a region alone, so the gain is measured too.
+        q = _mean_q(tried, matrix)
+        if q >= needed and (best or q >= _mean_q(tried, None) + LEAST_GAIN):
             best = f"The inputs overlap little, but would reach a Q of about {q:.1f} {sentence}"
             needed = q + 0.1  # The simplest cures come first, and only a clearly better one wins.
     if best:
@@ -56,8 +57,15 @@ def misplaced(
     return []
 
 
-def _mean_q(shapes: list[tuple[Shape, Shape]], matrix: np.ndarray) -> float:
-    return float(np.mean([rough_overlap(ours, theirs.moved(matrix)) for ours, theirs in shapes]))
+def _mean_q(shapes: list[tuple[Shape, Shape]], matrix: np.ndarray | None) -> float:
+    moved = ((ours, theirs if matrix is None else theirs.moved(matrix)) for ours, theirs in shapes)
+    return float(np.mean([rough_overlap(*pair) for pair in moved]))
+
+
+def _middle(shape: Shape) -> np.ndarray:
+    """Unlike the middle of its box, a stray speck hardly moves it."""
+    vertices = shape.surface().vertices
+    return vertices[:: 1 + len(vertices) // 5000].mean(axis=0)
 
 
 def _moved_box(box: np.ndarray, matrix: np.ndarray) -> np.ndarray:
@@ -71,8 +79,7 @@ def _around(points: np.ndarray) -> np.ndarray:
 def _cures(
     reference: Segmentation,
     candidate: Segmentation,
-    ours: np.ndarray,
-    theirs: np.ndarray,
+    tried: list[tuple[Shape, Shape]],
     options: Options,
 ) -> Iterator[Cure]:
     first, second = reference.grid, candidate.grid
@@ -96,8 +103,9 @@ def _cures(
         )
         yield (LPS_TO_RAS @ scale, f"{units} Also, {flip}") if flipped else (scale, units)
     shift = np.eye(4)
-    shift[:3, 3] = np.median(ours.mean(axis=1) - theirs.mean(axis=1), axis=0)
-    if np.linalg.norm(shift[:3, 3]) < _LEAST_SHIFT * np.ptp(ours, axis=1).max(axis=1).min():
+    shift[:3, 3] = np.median([_middle(ours) - _middle(theirs) for ours, theirs in tried], axis=0)
+    smallest = min(np.ptp(ours.bounds(), axis=0).max() for ours, _ in tried)
+    if np.linalg.norm(shift[:3, 3]) < _LEAST_SHIFT * smallest:
         return
     yield (
         shift,

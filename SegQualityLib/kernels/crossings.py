@@ -13,7 +13,7 @@ import numpy as np
 
 from .compiling import as_int, inline, kernel, routine
 from .lanes import WIDTH, any_less, floor, greater, item, lesser, put, store, where_less
-from .shadows import project, shadow_box
+from .shadows import project
 from .triangles import vector_at
 from .vectors import Vector, row
 
@@ -52,6 +52,13 @@ def banded(
     return Banded(lattice, depths, triangles, starts, members)
 
 
+@inline
+def _next_ray(lattice: np.ndarray, vertex: int, spare: int) -> tuple[int, int]:
+    """The first column and row at or after a vertex, above `spare` bits that mean nothing."""
+    at = np.uint64(2 * as_int(vertex))
+    return item(lattice, at) + spare, item(lattice, at + np.uint64(1)) + spare
+
+
 @kernel
 def _find_reaches(
     lattice: np.ndarray,
@@ -65,14 +72,17 @@ def _find_reaches(
 
     `changes` gets, one place further on, how many more each band has than the one before.
     """
-    count = 0
+    count, spare = 0, (1 << shift) - 1
     for index in range(len(triangles)):
-        left, right, bottom, top = shadow_box(lattice, row(triangles, index))
-        first, last, at = -(-bottom >> shift), top >> shift, np.uint64(3 * count)
+        # By the fill rule, a triangle's rays run from its least vertex's to before its greatest's.
+        i, j, k = row(triangles, index)
+        (ax, ay), (bx, by) = _next_ray(lattice, i, spare), _next_ray(lattice, j, spare)
+        cx, cy = _next_ray(lattice, k, spare)
+        first, stop, at = min(ay, min(by, cy)), max(ay, max(by, cy)), np.uint64(3 * count)
         put(reaches, at, index)
-        put(reaches, at + np.uint64(1), first >> band_shift)
-        put(reaches, at + np.uint64(2), last >> band_shift)
-        count += (first <= last) & (-(-left >> shift) <= right >> shift)
+        put(reaches, at + np.uint64(1), first >> shift + band_shift)
+        put(reaches, at + np.uint64(2), stop - spare - 1 >> shift + band_shift)
+        count += ((first ^ stop) > spare) & ((ax ^ bx | ax ^ cx) > spare)
     for index in range(count):
         _, first, last = row(reaches, index)
         changes[np.uint64(first + 1)] += 1
@@ -162,8 +172,8 @@ def _draw(found: Crossings, solid: int, base: int, shape: Any) -> int:
     area = (bx * line - by * column) * step + (bx * y - by * x)  # Each part is exact.
     turn = where_less(area, 0.0, -1.0, 1.0)
     low = greater(0.0 - floor(lesser(a[1], lesser(b[1], c[1])) * (-1 / step)), base)
-    high = lesser(floor(greater(a[1], greater(b[1], c[1])) * (1 / step)), base + band_rows - 1)
-    rows = where_less(0.0, area * turn, high - low + 1.0, 0.0)
+    stop = lesser(0.0 - floor(greater(a[1], greater(b[1], c[1])) * (-1 / step)), base + band_rows)
+    rows = where_less(0.0, area * turn, stop - low, 0.0)
     edges = _edge(b, c, turn, low, step), _edge(c, a, turn, low, step), _edge(a, b, turn, low, step)
 
     scale, bz, cz = DEPTH_STEPS / area, b[2] - a[2], c[2] - a[2]

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from .compiling import inline, kernel
+from .lanes import item
 from .vectors import mapped, row
 
 LATTICE_BITS = 30
@@ -109,6 +110,7 @@ def add_windings(
     ranks: np.ndarray,
     shift: int,
     starts: np.ndarray,
+    before: np.ndarray,
     points: np.ndarray,
     point_depths: np.ndarray,
     point_ranks: np.ndarray,
@@ -116,17 +118,18 @@ def add_windings(
 ) -> None:
     """Count the signed crossings beyond each point, of triangles ranked before it.
 
-    The points are sorted into square bins; `starts[row, column]` is where each bin begins.
+    The points are sorted into square bins; `starts[row, column]` is where each bin begins, and
+    `before[row, column]` how many lie in earlier rows and columns.
     """
+    stride = before.shape[1]
     for index in range(len(triangles)):
         triangle = row(triangles, index)
         left, right, bottom, top = shadow_box(lattice, triangle)
-        if (top - bottom) >> shift < 2:  # Most small triangles have no point near them.
-            low, high = starts[bottom >> shift], starts[top >> shift]
-            between = starts[(bottom + top) >> shift + 1]
-            first, stop = np.uint64(left >> shift), np.uint64((right >> shift) + 1)
-            if low[first] + between[first] + high[first] == low[stop] + between[stop] + high[stop]:
-                continue
+        first, stop = left >> shift, (right >> shift) + 1
+        low, high = (bottom >> shift) * stride, ((top >> shift) + 1) * stride
+        below = item(before, np.uint64(low + stop)) - item(before, np.uint64(low + first))
+        if item(before, np.uint64(high + stop)) - item(before, np.uint64(high + first)) == below:
+            continue  # Most triangles have no point near them.
         turn, edges, plane = shadow(lattice, depths, triangle)
         rank = ranks[np.uint64(triangle[0])]
         for line in range(bottom >> shift, (top >> shift) + 1 if turn else 0):
@@ -142,9 +145,12 @@ def add_windings(
 
 def sort_into_bins(
     points: np.ndarray, shift: int, rows: int, columns: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """The order and the `starts` that `add_windings` takes."""
+) -> tuple[np.ndarray, ...]:
+    """The order, and the `starts` and `before` that `add_windings` takes."""
     bins = (points[:, 1] >> shift).astype(np.int64) * (columns + 1) + (points[:, 0] >> shift)
     order = np.sort(bins << 32 | np.arange(len(bins))) & 2**32 - 1
     sizes = np.bincount(bins + 1, minlength=rows * (columns + 1))
-    return order, np.cumsum(sizes, dtype=np.int32).reshape(rows, columns + 1)
+    starts = np.cumsum(sizes, dtype=np.int32).reshape(rows, columns + 1)
+    before = np.zeros((rows + 1, columns + 1), np.int32)
+    np.cumsum(starts - starts[:, :1], axis=0, out=before[1:])
+    return order, starts, before

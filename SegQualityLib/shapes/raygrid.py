@@ -128,7 +128,7 @@ def winding_numbers(
     grid = RayGrid.oblique(bounds, float(np.linalg.norm(np.ptp(bounds, axis=0))) / across / 1.5)
     shift = grid._shift
     points, depths = shadows.project(points_ras[near], grid.frame, shift)
-    order, starts = shadows.sort_into_bins(points, shift, grid.rows, grid.columns)
+    order, *bins = shadows.sort_into_bins(points, shift, grid.rows, grid.columns)
     near = near[order]
     vertex_ranks, point_ranks = (
         (np.zeros(len(mesh.vertices), np.int32), np.ones(len(near), np.int32))
@@ -138,7 +138,7 @@ def winding_numbers(
     found = np.zeros(len(near), np.int32)
     shadows.add_windings(
         *shadows.project(mesh.vertices, grid.frame, shift), mesh.triangles, vertex_ranks, shift,
-        starts, points.take(order, axis=0), depths[order], point_ranks, found,
+        *bins, points.take(order, axis=0), depths[order], point_ranks, found,
     )  # fmt: skip
     windings[near] = found
     return windings

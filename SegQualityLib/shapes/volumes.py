@@ -135,9 +135,12 @@ def with_region(solids: Sequence[Solid | None], region: Region | None) -> list[S
 
 def _are_identical(first: Solid, second: Solid) -> bool:
     return (
-        np.array_equal(first.bounds, second.bounds)
+        first.area_mm2 == second.area_mm2
+        and np.array_equal(first.bounds, second.bounds)
         and first.triangles.shape == second.triangles.shape
-        and np.array_equal(first.vertices[first.triangles], second.vertices[second.triangles])
+        and np.array_equal(
+            *(each.vertices.take(each.triangles, axis=0) for each in (first, second))
+        )
     )
 
 
