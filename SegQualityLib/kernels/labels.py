@@ -2,7 +2,17 @@
 
 import numpy as np
 
-from .compiling import kernel
+from .compiling import inline, kernel
+
+_BLOCK = 16
+
+
+@inline
+def _all_are(row: np.ndarray, first: int, label: int) -> bool:
+    differing = 0
+    for step in range(_BLOCK):
+        differing |= row[np.uint64(first + step)] != label
+    return not differing
 
 
 @kernel
@@ -21,6 +31,8 @@ def survey_labels(
             while start < width:
                 label = row[np.uint64(start)]
                 stop = start + 1
+                while stop + _BLOCK <= width and _all_are(row, stop, label):
+                    stop += _BLOCK
                 while stop < width and row[np.uint64(stop)] == label:
                     stop += 1
                 if label:

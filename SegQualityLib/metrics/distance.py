@@ -87,7 +87,7 @@ def measure(pair: SegmentPair, options: Options) -> Row:
         tolerances = {_dice_column(tolerance).name: tolerance for tolerance in options.tolerances}
 
     reference, candidate = pair.shapes
-    if ways := pair.memory.revised(pair.shapes, pair.workers):
+    if pair.memory and (ways := pair.memory.revised(pair.shapes, pair.workers)):
         return row | _reduced(*ways, tolerances=tolerances, options=options)
     if reference and candidate:
         first, second = boundaries(
@@ -95,7 +95,8 @@ def measure(pair: SegmentPair, options: Options) -> Row:
         )
         if first and second:
             ways = both_ways(first, second, options.sample_mm, pair.workers)
-            if options.convention == "surface" and not (pair.region or options.sample_mm):
+            usual = options.convention == "surface" and not (pair.region or options.sample_mm)
+            if pair.memory and usual:
                 pair.memory.keep(pair.shapes, ways)
             return row | _reduced(*ways, tolerances=tolerances, options=options)
         pair.notes.append(f'Segment "{pair.name}": a side has no surface to measure distances on.')

@@ -25,7 +25,7 @@ class SegmentPair:
         self.region = pair.region
         self.shapes = measured_shapes(pair, options)
         self.workers = workers
-        self.memory = memory or Memory()
+        self.memory = memory
         self.notes: list[str] = []
         self.thickness_mm = pair.thickness_mm or 1.0
         self._pair, self._options = pair, options

@@ -2,22 +2,41 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..kernels.farthest import CLEARLY_MORE
 from ..shapes.edits import Edit, Window, edit_between
 from ..shapes.mask import Mask
 from ..shapes.shape import Shape
 from ..workers import Workers
 from .boundary import boundaries
 from .conventions import CONVENTIONS
-from .directed import Directed, both_ways
+from .directed import Directed, both_ways, first_of_largest
 from .samples import Samples
 
 _ROUNDING = 1e-10
 """Of a surface's area."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Known:
+    """One way's distances, and what the searches for its worst point have shown."""
+
+    way: Directed
+    ceilings_mm: np.ndarray
+    """For each sample, a distance that no point of its triangle exceeds."""
+    peaks: np.ndarray
+    """Points found as the worst of some part, each followed by its distance."""
+
+    @classmethod
+    def of(cls, way: Directed) -> _Known:
+        ceilings = np.minimum(way.samples.distances_mm + way.reaches_mm, way.largest_mm)
+        peaks = [[*way.worst_ras, way.largest_mm]] if way.largest_mm else np.empty((0, 4))
+        return cls(way, ceilings, np.array(peaks))
 
 
 @dataclass
@@ -25,17 +44,19 @@ class Memory:
     """Two masks' distances, from each to the other, kept for when they have been edited."""
 
     masks: Sequence[Mask] = ()
-    ways: Sequence[Directed] = ()
+    known: Sequence[_Known] = ()
 
     def keep(self, shapes: Sequence[Shape | None], ways: Sequence[Directed]) -> None:
         masks = [shape for shape in shapes if isinstance(shape, Mask)]
-        self.masks, self.ways = (masks, ways) if len(masks) == len(ways) else ((), ())
+        if len(masks) == len(shapes):
+            self.masks, self.known = masks, [_Known.of(way) for way in ways]
 
-    def revised(self, shapes: Sequence[Shape | None], workers: Workers) -> Sequence[Directed]:
+    def revised(self, shapes: Sequence[Shape | None], workers: Workers) -> list[Directed]:
         """Move on to `shapes`. Nothing is left if they are no small edit of the masks."""
         edit = edit_between(self.masks, shapes)
-        self.keep(shapes, (edit and _revised(self.ways, edit, workers)) or ())
-        return self.ways
+        known = edit and _revised(self.known, edit, workers)
+        self.masks, self.known = (edit.after, known) if edit and known else ((), ())
+        return [each.way for each in self.known]
 
     def stored_in(self, twins: Sequence[Shape | None]) -> Memory:
         """With the arrays of equal masks, so that the label maps read earlier can be freed."""
@@ -44,93 +65,89 @@ class Memory:
             for mask, twin in zip(self.masks, twins, strict=False)
             if isinstance(twin, Mask)
         ]
-        return Memory(masks, self.ways)
+        return Memory(masks, self.known)
 
 
-def _revised(ways: Sequence[Directed], edit: Edit, workers: Workers) -> list[Directed] | None:
-    # A triangle lies within one cell of its sample, and so its nearest points within two more.
-    window, extra_mm = edit.window, 2 * edit.window.cell_mm
-    for way, target_changed in zip(ways, edit.changed[::-1], strict=True):
+def _revised(before: Sequence[_Known], edit: Edit, workers: Workers) -> list[_Known] | None:
+    """None if measuring all is as quick."""
+    window, known = edit.window, []
+    for side, old in enumerate(before):
+        target_changed, way = edit.changed[1 - side], old.way
         if target_changed:
-            reached = edit.window.reached_from(way.points, way.samples.distances_mm, extra_mm)
-            window = window.joined(reached)
-    stale = [window.holds(way.points) for way in ways]
-    usual_mm = max(
-        w.samples.distances_mm[s].max(initial=0) for w, s in zip(ways, stale, strict=True)
-    )
-    fresh = _within(window, edit.after, usual_mm, workers)
-    if fresh is None:
+            # A sample's own distance, unless its ceiling rests on points further off.
+            distances = way.samples.distances_mm
+            searched = old.ceilings_mm < distances + way.reaches_mm
+            radii = np.where(searched, old.ceilings_mm + way.reaches_mm, distances)
+            window = window.over(way.points[edit.window.reached_by(way.points, radii)], window)
+        radii = old.peaks[:, 3] * target_changed
+        known.append(
+            replace(old, peaks=old.peaks[~edit.window.reached_by(old.peaks[:, :3], radii)])
+        )
+    areas = [old.way.samples.total + edit.area_gained(side) for side, old in enumerate(before)]
+    after = _measured_again(known, window, edit.after, areas, edit.window.depth_mm, workers)
+    if after is None:
         return None
-
-    def revised_way(side: int) -> Directed | None:
-        old, new = ways[side], fresh[side]
-        way = _spliced(old, ~stale[side], new, _area_gained(edit, side))
-        near_worst = window.grown(window.cell_mm).holds(np.array([old.worst_ras]))[0]
-        if near_worst and new.largest_mm < old.largest_mm:
-            return _with_next_worst(way, side, edit, workers)
-        return _with_worse(way, old)
-
-    first, second = workers.map(revised_way, (0, 1))
-    return [first, second] if first and second else None
+    # Where the edit has mended the worst place, the next worst may not have been found yet.
+    doubtful = [k.way.points[k.ceilings_mm > k.way.largest_mm * CLEARLY_MORE] for k in after]
+    if len(points := np.vstack(doubtful)):
+        return _measured_again(after, window.over(points), edit.after, areas, 0.0, workers)
+    return after
 
 
-def _within(
-    window: Window, masks: Sequence[Mask], expected_mm: float, workers: Workers
-) -> list[Directed] | None:
-    """Both ways, from the triangles whose centroids the window holds."""
+def _measured_again(
+    known: Sequence[_Known],
+    window: Window,
+    masks: Sequence[Mask],
+    areas_mm2: Sequence[float],
+    growth_mm: float,
+    workers: Workers,
+) -> list[_Known] | None:
+    """With new samples for the triangles whose centroids the window holds.
+
+    `growth_mm` is a guess at how much longer their distances have become.
+    """
 
     def measure(crops: list[Mask]) -> tuple[list[Directed], float]:
-        first, second = boundaries((crops[0], crops[1]), None, CONVENTIONS["surface"], workers)
+        alone = Workers()  # The crops are too small for more threads to pay.
+        first, second = boundaries((crops[0], crops[1]), None, CONVENTIONS["surface"], alone)
         assert first and second
-        ways = both_ways(first.limited(window.holds), second.limited(window.holds), None, workers)
-        return ways, max(way.largest_mm for way in ways) + window.cell_mm
+        ways = both_ways(first.limited(window.holds), second.limited(window.holds), None, alone)
+        return ways, max(way.largest_mm for way in ways)
 
-    return window.measured(masks, expected_mm + 2 * window.cell_mm, measure)
+    stale = [window.holds(each.way.points) for each in known]
+    usual_mm = max(each.ceilings_mm[s].max(initial=0) for each, s in zip(known, stale, strict=True))
+    fresh = window.measured(masks, max(usual_mm, growth_mm), measure)
+    if fresh is None:
+        return None
+    return workers.map(
+        lambda side: _spliced(known[side], ~stale[side], _Known.of(fresh[side]), areas_mm2[side]),
+        (0, 1),
+    )
 
 
-def _area_gained(edit: Edit, side: int) -> float:
-    """Both crops are closed alike, since the edit does not reach their cuts."""
-    if not edit.changed[side]:
-        return 0.0
-    crops = (edit.window.crop(masks[side]) for masks in (edit.before, edit.after))
-    old, new = (crop.surface().area_mm2 if crop else 0.0 for crop in crops)
-    return new - old
+def _spliced(old: _Known, kept: np.ndarray, new: _Known, area_mm2: float) -> _Known:
+    def arrays(known: _Known) -> tuple[np.ndarray, ...]:
+        way, samples = known.way, known.way.samples
+        assert way.inside is not None
+        return (
+            samples.distances_mm,
+            samples.weights,
+            way.points,
+            way.reaches_mm,
+            way.inside,
+            known.ceilings_mm,
+        )
 
-
-def _spliced(old: Directed, kept: np.ndarray, new: Directed, area_gained: float) -> Directed:
-    """The kept samples and the new ones, with the new ones' worst point."""
     chosen = np.flatnonzero(kept)
-
-    def joined(earlier: np.ndarray, later: np.ndarray) -> np.ndarray:
-        return np.concatenate([earlier.take(chosen, axis=0), later])
-
-    assert old.inside is not None and new.inside is not None
-    distances = joined(old.samples.distances_mm, new.samples.distances_mm)
-    weights, area = (
-        joined(old.samples.weights, new.samples.weights),
-        old.samples.total + area_gained,
+    distances, weights, points, reaches, inside, ceilings = (
+        np.concatenate([earlier.take(chosen, axis=0), later])
+        for earlier, later in zip(arrays(old), arrays(new), strict=True)
     )
-    coincident = area - float(weights.sum())
-    return replace(
-        new,
-        samples=Samples(distances, weights, coincident if coincident > _ROUNDING * area else 0.0),
-        points=joined(old.points, new.points),
-        reaches_mm=joined(old.reaches_mm, new.reaches_mm),
-        inside=joined(old.inside, new.inside),
+    coincident = area_mm2 - float(weights.sum())
+    samples = Samples(distances, weights, coincident if coincident > _ROUNDING * area_mm2 else 0.0)
+    peaks = np.unique(np.vstack([old.peaks, new.peaks]), axis=0)
+    *place, largest_mm = (
+        peaks[first_of_largest(peaks[:, 3])] if len(peaks) else [math.nan] * 3 + [0]
     )
-
-
-def _with_next_worst(way: Directed, side: int, edit: Edit, workers: Workers) -> Directed | None:
-    """The edit may have mended the worst place, so look wherever the next worst can be."""
-    distances = way.samples.distances_mm
-    least_mm = distances.max(initial=way.largest_mm)
-    suspects = way.points[distances + way.reaches_mm > least_mm]
-    if not len(suspects):
-        return way
-    found = _within(edit.window.moved_over(suspects), edit.after, least_mm, workers)
-    return None if found is None else _with_worse(way, found[side])
-
-
-def _with_worse(way: Directed, other: Directed) -> Directed:
-    worse = max(way, other, key=lambda each: each.largest_mm)
-    return replace(way, largest_mm=worse.largest_mm, worst_ras=worse.worst_ras)
+    way = Directed(samples, points, reaches, inside, largest_mm, tuple(place), new.way.margin_mm)
+    return _Known(way, ceilings, peaks)

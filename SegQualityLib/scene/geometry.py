@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 from vtkmodules.util.numpy_support import numpy_to_vtk
+from vtkmodules.vtkCommonCore import VTK_FLOAT
 from vtkmodules.vtkFiltersCore import (
     vtkAppendPolyData,
     vtkClipPolyData,
@@ -81,7 +82,7 @@ def draw_pair(
         made = edit and _revised_map(before[side], edit, side, workers)
         made = made or _whole_map(shapes[side], shapes[1 - side], region, workers)
         outward = made.distances_mm * (-1, 1)[side] if signed else abs(made.distances_mm)
-        values = numpy_to_vtk(np.float32(outward), deep=True)
+        values = numpy_to_vtk(np.float32(outward), True, VTK_FLOAT)
         values.SetName(DISTANCE_ARRAY)
         mesh = to_polydata(made.surface)
         mesh.GetPointData().SetScalars(values)
@@ -113,7 +114,8 @@ def _revised_map(old: _Map, edit: Edit, side: int, workers: Workers) -> _Map | N
     """None if the edit reaches so far that a whole map is as quick."""
     window = edit.window
     if edit.changed[1 - side]:
-        window = window.reached_from(old.surface.vertices, old.distances_mm, 0.0)
+        reached = window.reached_by(old.surface.vertices, abs(old.distances_mm))
+        window = window.over(old.surface.vertices[reached], window)
     surface = edit.after[side].surface() if edit.changed[side] else old.surface
     stale, near = window.holds(old.surface.vertices), window.holds(surface.vertices)
     # Cells are meshed in order, so the vertices outside the window follow each other as they did.
@@ -125,8 +127,8 @@ def _revised_map(old: _Map, edit: Edit, side: int, workers: Workers) -> _Map | N
         return found, abs(found).max()
 
     if near.any():
-        margin_mm = abs(old.distances_mm[stale]).max(initial=0) + window.cell_mm
-        found = window.measured([edit.after[1 - side]], margin_mm, measure)
+        expected_mm = abs(old.distances_mm[stale]).max(initial=edit.window.depth_mm)
+        found = window.measured([edit.after[1 - side]], expected_mm, measure)
         if found is None:
             return None
         distances[near] = found

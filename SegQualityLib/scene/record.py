@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..columns import Column
@@ -61,7 +61,7 @@ def read_record(text: str) -> Result:
 
 def _stored(table: Table) -> dict[str, Any]:
     return {
-        "columns": [asdict(column) | {"kind": column.kind.__name__} for column in table.columns],
+        "columns": [vars(column) | {"kind": column.kind.__name__} for column in table.columns],
         "rows": [list(row.values()) for row in table],
     }
 

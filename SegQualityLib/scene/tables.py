@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from vtkmodules.util.numpy_support import numpy_to_vtk
-from vtkmodules.vtkCommonCore import vtkStringArray
+from vtkmodules.vtkCommonCore import VTK_DOUBLE, VTK_INT, vtkStringArray
 from vtkmodules.vtkCommonDataModel import vtkTable
 
 from ..columns import Column
@@ -37,6 +37,6 @@ def _array(column: Column, values: list[Any]) -> Any:
             array.InsertNextValue(as_cell(value))  # Slicer saves the node as a spreadsheet's file.
     else:
         whole = column.kind is not float and None not in values
-        array = numpy_to_vtk(np.array(values, np.int32 if whole else float), deep=True)
+        array = numpy_to_vtk(np.array(values, float), True, VTK_INT if whole else VTK_DOUBLE)
     array.SetName(column.name)
     return array

@@ -9,10 +9,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from ..kernels.balls import box_round_balls, mark_inside
+from ..kernels.balls import mark_reaching
 from .grid import Grid, shared_box, shifted
-from .mask import Mask, mask_of, on_one_array, tight_box
-from .shape import Shape
+from .mask import Mask, on_one_array, tight_box
+from .shape import Shape, transformed
 
 Value = TypeVar("Value")
 
@@ -33,34 +33,24 @@ class Window:
     """The lowest and the highest corner, as indices."""
 
     @property
-    def cell_mm(self) -> float:
-        """No triangle of a mask's surface is longer."""
-        i, j, k = self.lattice.affine[:3, :3].T
-        return float(np.linalg.norm([i + j + k, i + j - k, i - j + k, i - j - k], axis=1).max())
-
-    def grown(self, margin_mm: float) -> Window:
-        return self._over(self.ends + np.outer([-margin_mm, margin_mm], self._voxels_per_mm))
+    def depth_mm(self) -> float:
+        """Half its least width."""
+        return float((np.ptp(self.ends, axis=0) / self._voxels_per_mm).min() / 2)
 
     def holds(self, points_ras: np.ndarray) -> np.ndarray:
-        inside = np.empty(len(points_ras), bool)
-        mark_inside(self.lattice.inverse, self.ends, points_ras, inside)
-        return inside
+        return self.reached_by(points_ras, np.empty(0))
 
-    def reached_from(self, points_ras: np.ndarray, radii_mm: np.ndarray, extra_mm: float) -> Window:
-        """This window, grown to hold every point that lies within its radius of it."""
-        ends, inverse = self.ends.copy(), self.lattice.inverse
-        box_round_balls(
-            inverse, self.ends, self._voxels_per_mm, points_ras, radii_mm, extra_mm, ends
-        )
-        return self._over(ends)
+    def reached_by(self, centres_ras: np.ndarray, radii_mm: np.ndarray) -> np.ndarray:
+        """Which balls may meet it."""
+        reaching, centres = np.empty(len(centres_ras), bool), np.ascontiguousarray(centres_ras)
+        to_lattice = self.lattice.inverse
+        mark_reaching(to_lattice, self.ends, self._voxels_per_mm, centres, radii_mm, reaching)
+        return reaching
 
-    def joined(self, other: Window) -> Window:
-        return self._over(np.vstack([self.ends, other.ends]))
-
-    def moved_over(self, points_ras: np.ndarray) -> Window:
-        """The least window on this lattice that holds the points."""
-        inverse = self.lattice.inverse
-        return self._over(points_ras @ inverse[:3, :3].T + inverse[:3, 3])
+    def over(self, points_ras: np.ndarray, *others: Window) -> Window:
+        """The least window on this lattice that holds the points and the others."""
+        indices = transformed(points_ras, self.lattice.inverse)
+        return self._round(np.vstack([indices, *(other.ends for other in others)]))
 
     def crop(self, mask: Mask) -> Mask | None:
         """A mask with the same surface inside the window, closed somewhere outside it."""
@@ -69,33 +59,39 @@ class Window:
         first, last = np.floor(self.ends).astype(int) + offset
         here, _ = shared_box(mask.labels.shape, first, (last - first + 2).tolist())
         affine = shifted(mask.affine, np.array([span.start for span in here]))
-        return mask_of(mask.labels[here] == mask.code, affine)
+        labels = mask.labels[here]
+        count = int(np.count_nonzero(labels == mask.code))
+        return Mask(labels, mask.code, affine, count) if count else None
 
     def measured(
         self,
         masks: Sequence[Mask],
-        margin_mm: float,
+        expected_mm: float,
         measure: Callable[[list[Mask]], tuple[Value, float]],
     ) -> Value | None:
         """`measure` of the masks cropped round the window; None if the crops would be large.
 
-        `measure` also gives its longest distance from within the window. If that exceeds the margin
-        of the crops, it may have ended on a cut or missed what was cut away, and they are widened.
+        `measure` also gives its longest distance from a cell that the window touches. If that
+        exceeds the margin of the crops, it may have ended on a cut or missed what was cut away, and
+        they are widened.
         """
         limit = _LARGEST_SHARE * max(mask.labels.size for mask in masks)
-        while math.prod(np.ptp((wider := self.grown(margin_mm)).ends, axis=0)) < limit:
+        margin_mm = expected_mm + 1 / self._voxels_per_mm.max()
+        while True:
+            wider = self._round(self.ends + np.outer([-1, 1], margin_mm * self._voxels_per_mm + 1))
+            if math.prod(np.ptp(wider.ends, axis=0)) > limit:
+                return None
             crops = [crop for mask in masks if (crop := wider.crop(mask))]
             value, longest_mm = measure(crops) if len(crops) == len(masks) else (None, math.inf)
-            if longest_mm < margin_mm:
+            if longest_mm < 0.99 * margin_mm:
                 return value
-            margin_mm = 2 * margin_mm + self.cell_mm
-        return None
+            margin_mm *= 2
 
     @property
     def _voxels_per_mm(self) -> np.ndarray:
         return np.linalg.norm(self.lattice.inverse[:3, :3], axis=1)
 
-    def _over(self, indices: np.ndarray) -> Window:
+    def _round(self, indices: np.ndarray) -> Window:
         low, high = np.floor(indices.min(axis=0) + 0.25), np.ceil(indices.max(axis=0) - 0.25)
         return Window(self.lattice, np.array([low - 0.25, high + 0.25]))
 
@@ -109,6 +105,14 @@ class Edit:
     changed: list[bool]
     window: Window
     """Holds every cell whose triangles have changed."""
+
+    def area_gained(self, side: int) -> float:
+        """In mm². Both crops are closed alike, since the edit does not reach their cuts."""
+        if not self.changed[side]:
+            return 0.0
+        crops = (self.window.crop(masks[side]) for masks in (self.before, self.after))
+        old, new = (crop.surface().area_mm2 if crop else 0.0 for crop in crops)
+        return new - old
 
 
 def edit_between(before: Sequence[Shape | None], after: Sequence[Shape | None]) -> Edit | None:

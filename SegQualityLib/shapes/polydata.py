@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
-from vtkmodules.vtkCommonCore import VTK_ID_TYPE, vtkPoints
+from vtkmodules.vtkCommonCore import VTK_DOUBLE, VTK_ID_TYPE, vtkPoints
 from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
 from vtkmodules.vtkFiltersCore import vtkTriangleFilter
 
@@ -14,9 +14,9 @@ from .surface import Surface
 
 def to_polydata(surface: Surface) -> Any:
     points = vtkPoints()
-    points.SetData(numpy_to_vtk(surface.vertices, deep=True))
+    points.SetData(numpy_to_vtk(surface.vertices, True, VTK_DOUBLE))
     polygons = vtkCellArray()
-    polygons.SetData(3, numpy_to_vtk(surface.triangles.ravel(), deep=True, array_type=VTK_ID_TYPE))
+    polygons.SetData(3, numpy_to_vtk(surface.triangles.ravel(), True, VTK_ID_TYPE))
     polydata = vtkPolyData()
     polydata.SetPoints(points)
     polydata.SetPolys(polygons)
