@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,10 +9,9 @@ import numpy as np
 
 from .columns import Row
 from .exceptions import InputError
-from .kernels.planar.frechet import frechet_gap
+from .kernels.planar.frechet import ring_frechet
 from .kernels.planar.hausdorff import Gap, ring_hausdorff
-from .kernels.planar.pockets import region_gap
-from .kernels.planar.points import Motion
+from .kernels.planar.pockets import region_hausdorff
 from .metrics.planar import counterparts
 from .metrics.planar.keypoints import keypoints_of
 from .metrics.planar.pair import SlicePair
@@ -101,16 +99,15 @@ def _only_region(pair: SlicePair, row: Row, by_frechet: bool, stack: Stack) -> S
 
 def _gap(pair: SlicePair, rings: Sequence[int], measure: str) -> Gap | None:
     reference, candidate = pair.sections
-    limits = 0.0, math.inf, pair.zero_mm
     if _is_frechet(measure):
-        first = reference.outer_rings.tree(rings[0])
-        second = candidate.outer_rings.tree(rings[1])
-        return frechet_gap(first, second, *limits, _PINPOINT)
+        first = reference.outer_rings.forest.tree(rings[0])
+        second = candidate.outer_rings.forest.tree(rings[1])
+        return ring_frechet(first, second, 0.0, pair.zero_mm, _PINPOINT)
     if measure.startswith(("region_hd", "gromov")):
         regions = counterparts.nearest_regions(pair).worst()
-        first = reference.regions.tree(regions[0])
-        second = candidate.regions.tree(regions[1])
-        return region_gap(first, second, Motion(1 + 0j, 1j, 0j), *limits)
+        first = reference.regions.forest.tree(regions[0])
+        second = candidate.regions.forest.tree(regions[1])
+        return region_hausdorff(first, second, pair.zero_mm)
     if reference.contour is None or candidate.contour is None:
         return None
-    return ring_hausdorff(reference.contour, candidate.contour, *limits)
+    return ring_hausdorff(reference.contour, candidate.contour, 0.0, pair.zero_mm)

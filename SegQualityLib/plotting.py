@@ -137,7 +137,7 @@ def _draw_errors(axes: Any, own: Section, other: Section) -> Any:
     lines = edges(own)
     distances = np.full(len(lines), np.nan)
     if other.contour is not None:
-        distances_to(other.contour, -lines.mean(axis=1).view(complex).ravel(), distances)
+        distances = distances_to(other.contour, -lines.mean(axis=1).view(complex).ravel())
     width = 0.9 if len(lines) > 5000 else 2.0
     colors = colormaps["viridis_r"].with_extremes(bad="black")
     coloured = LineCollection(list(lines), array=distances, cmap=colors, linewidths=width)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..exceptions import InputError
-from ..kernels.planar.frechet import ACCURACY, frechet_gap
+from ..kernels.planar.frechet import ring_frechet
 from ..kernels.planar.trees import single_tree
 from ..shapes.rings import Rings
 
@@ -35,10 +35,12 @@ def frechet_distance(a: Any, b: Any) -> float:
         return float(np.abs(first - second).max())
     size = float(max(np.abs(first).max(), np.abs(second).max()))
     unit = 2.0 ** math.frexp(size)[1]  # Dividing by a power of two is exact.
-    trees = [single_tree(_anticlockwise(curve / unit).sides[0]) for curve in (first, second)]
-    offsets = (trees[0].boxes[0] - trees[1].boxes[0]).view(float)
+    first_tree, second_tree = (
+        single_tree(_anticlockwise(c / unit).sides[0]) for c in (first, second)
+    )
+    offsets = (first_tree.boxes[0] - second_tree.boxes[0]).view(float)
     guess = 0.99 * float(np.abs(offsets).max())
-    return unit * frechet_gap(*trees, guess, math.inf, _RESOLUTION, ACCURACY).distance
+    return unit * ring_frechet(first_tree, second_tree, guess, _RESOLUTION).distance
 
 
 def _curve(given: Any, name: str) -> np.ndarray:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..kernels.planar import rings as kernels
 from ..kernels.planar.areas import NON_ZERO, area_parts, shared_edges
-from ..kernels.planar.trees import plant, single_tree
+from ..kernels.planar.trees import plant
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,8 +106,7 @@ class Rings:
         holders = np.full(len(self), -1, np.int64)
         if len(self) > 1:
             forest = plant(*self.sides)
-            atlas = single_tree(forest.joined.boxes[forest.node_starts[:-1]])
-            kernels.find_holders(forest, atlas, np.abs(self.areas()), may_hold, holders)
+            kernels.find_holders(forest, forest.atlas(), np.abs(self.areas()), may_hold, holders)
         return holders
 
     def nested(self) -> Rings:

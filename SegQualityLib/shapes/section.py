@@ -8,8 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..kernels.planar import tracing
 from ..kernels.planar.counterparts import Family, family_of
+from ..kernels.planar.tracing import trace
 from ..kernels.planar.trees import Tree, distances_to, single_tree
 from .rings import Rings, starts_of
 
@@ -93,8 +93,7 @@ class Section:
         rings, outline = (own.within(window, noise_mm) for own in (self.rings, self.outline))
         section = section_of_rings(rings or outline, outline)
         middles = (section.rings.points + section.rings.following) / 2
-        gaps = np.empty(len(middles))
-        distances_to(single_tree(window.sides[0]), middles, gaps)
+        gaps = distances_to(single_tree(window.sides[0]), middles)
         return replace(section, drawn=gaps > noise_mm)
 
     def without_specks(self, least_mm2: float) -> Section:
@@ -129,17 +128,14 @@ def section_of_pixels(
     padded[1:-1, 1:-1] = labels.T
     if window is not None:
         padded *= window.T
-    sides = tracing.count_sides(padded)
-    if not sides:
+    corners, starts, owners = trace(padded)
+    if not len(owners):
         return EMPTY
-    corners, starts = np.empty(sides, complex), np.empty(sides // 4 + 1, np.int64)
-    owners = np.empty((sides // 4, 2), np.int64)
-    count = tracing.trace(padded, corners, starts, owners)
-    traced = Rings(corners, starts[: count + 1])
+    traced = Rings(corners, starts)
     placed = origin + (corners.real - 1) * across + (corners.imag - 1) * up
     outline, pixel_mm2 = Rings(placed, traced.starts), (across.conjugate() * up).imag
     rings = Rings((placed + outline.following) / 2, traced.starts)
-    regions, values = owners[:count].T
+    regions, values = owners.T
     section = Section(rings, outline, traced.areas() * pixel_mm2, regions, values, pixel_mm2)
     if window is not None:
         middles = (corners + traced.following) / 2
@@ -149,7 +145,7 @@ def section_of_pixels(
         ]
         real = Rings(beside[0] & beside[1], traced.starts)
         section = replace(section, drawn=real.points & real.following)
-    if regions.tolist() == list(range(count)):
+    if regions.tolist() == list(range(len(regions))):
         return section
     order = np.argsort(regions, kind="stable")
     return section.with_rings(order, regions[order])

@@ -1,18 +1,26 @@
 """The rigid motion, mirrored or not, that brings one region nearest to another."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
+from .. import vectors
 from ..compiling import as_int, inline, kernel, routine
-from .hausdorff import Search, ring_gap
-from .pockets import region_gap
-from .points import Motion, cross, length, moved, scaled, squared, still
-from .trees import Forest, Tree, longest_chord, tree_of
+from ..lanes import greater, lesser
+from ..vectors import Vector
+from .hausdorff import EXACT, Search, ring_gap
+from .pockets import with_pockets
+from .points import STILL, Motion, cross, length, moved, scaled, squared, times
+from .trees import Forest, View, longest_chord, view_in
 
 REFINEMENT_STEPS = 80
 SETTLED = 2e-3
 """Refinement ends when it can gain no more than this share of the distance."""
+DEEPEST_CUT = 0.3
+"""Of the ellipsoid's radius. The distance is not convex, so a deeper cut could lose its minimum."""
+
+Matrix = tuple[Vector, Vector, Vector]
 
 
 class Pose(NamedTuple):
@@ -26,20 +34,20 @@ class Pose(NamedTuple):
     """The direction in which its rings reach out most."""
 
 
-@inline
-def _pose(tree: Tree) -> Pose:
-    origin, area, moment = tree.edges[0, 0], 0.0, 0j
-    for edge in range(len(tree.edges)):
-        tail, head = tree.edges[edge, 0] - origin, tree.edges[edge, 1] - origin
+@routine
+def _pose(tree: View) -> Pose:
+    origin, area, moment = tree.edges[0].tail, 0.0, 0j
+    for edge in range(tree.size):
+        tail, head = tree.edges[edge].tail - origin, tree.edges[edge].head - origin
         area += cross(tail, head)
         moment += scaled(tail + head, cross(tail, head))
     centroid = origin + (scaled(moment, 1.0 / (3.0 * area)) if area else 0j)
     second, third = 0j, 0j
-    for edge in range(len(tree.edges)):
-        tail, head = tree.edges[edge, 0] - centroid, tree.edges[edge, 1] - centroid
+    for edge in range(tree.size):
+        tail, head = tree.edges[edge].tail - centroid, tree.edges[edge].head - centroid
         size = length(head - tail)
         for point, weight in ((tail, size), (scaled(tail + head, 0.5), 4.0 * size), (head, size)):
-            second += scaled(point * point, weight)  # Simpson's rule is exact for both.
+            second += scaled(times(point, point), weight)  # Simpson's rule is exact for both.
             third += scaled(point, weight * squared(point))
     angle = np.arctan2(second.imag, second.real) / 2.0
     return Pose(centroid, longest_chord(tree), complex(np.cos(angle), np.sin(angle)), third)
@@ -48,15 +56,15 @@ def _pose(tree: Tree) -> Pose:
 @routine
 def _laying(line: complex, onto: complex, mirror: float, centre: complex, place: complex) -> Motion:
     """The motion that turns `line` to the direction of `onto` and takes `centre` to `place`."""
-    turn = onto * complex(line.real, -mirror * line.imag)
+    turn = times(onto, complex(line.real, -mirror * line.imag))
     turn = scaled(turn, 1.0 / length(turn)) if length(turn) else 1.0 + 0j
-    turned = Motion(turn, scaled(turn * 1j, mirror), 0j)
+    turned = Motion(turn, scaled(times(turn, 1j), mirror), 0j)
     return Motion(turned.x_axis, turned.y_axis, place - moved(turned, centre))
 
 
 @inline
-def _best_start(a: Tree, b: Tree, fixed: Pose, free: Pose, least: float, zero: float) -> Motion:
-    best, edge = still(), as_int(-1)
+def _best_start(a: View, b: View, fixed: Pose, free: Pose, least: float, zero: float) -> Motion:
+    best, edge = STILL, as_int(-1)
     lines = (
         (free.chord, fixed.chord),
         (free.chord, -fixed.chord),
@@ -77,21 +85,49 @@ def _best_start(a: Tree, b: Tree, fixed: Pose, free: Pose, least: float, zero: f
 
 
 @inline
-def _refined(a: Tree, b: Tree, start: Motion, free: Pose, bound: float, zero: float) -> Motion:
+def _cut(
+    centre: Vector, spread: Matrix, slope: Vector, excess: float
+) -> tuple[Vector, Matrix, float]:
+    """The least ellipsoid round the part of one in which a linear function is `excess` lower.
+
+    Also returns how far the function falls from the centre within the whole of the old one.
+    """
+    step = (
+        vectors.dot(spread[0], slope),
+        vectors.dot(spread[1], slope),
+        vectors.dot(spread[2], slope),
+    )
+    gain = math.sqrt(vectors.dot(step, slope))
+    step, depth = vectors.scaled(step, 1.0 / gain), lesser(excess / gain, DEEPEST_CUT)
+    advance, growth = (1.0 + 3.0 * depth) / 4.0, 9.0 / 8.0 * (1.0 - depth * depth)
+    cut = vectors.scaled(step, 2.0 * advance / (1.0 + depth))
+    spread = (
+        vectors.scaled(vectors.minus(spread[0], vectors.scaled(cut, step[0])), growth),
+        vectors.scaled(vectors.minus(spread[1], vectors.scaled(cut, step[1])), growth),
+        vectors.scaled(vectors.minus(spread[2], vectors.scaled(cut, step[2])), growth),
+    )
+    return vectors.minus(centre, vectors.scaled(step, advance)), spread, gain
+
+
+@inline
+def _refined(a: View, b: View, start: Motion, free: Pose, bound: float, zero: float) -> Motion:
     """The ellipsoid method over turn and shift, which copes with the creases of a maximum.
 
     Each gap shows in which half of the ellipsoid it would be shorter. No motion beats `bound`.
     """
     radius, pivot = length(free.chord) / 2.0, moved(start, free.centroid)
-    place, step, spread = np.zeros(3), np.zeros(3), np.zeros((3, 3))
+    place = (0.0, 0.0, 0.0)
+    spread = (place, place, place)
     best, least, edge = start, np.inf, as_int(-1)
     for turn in range(REFINEMENT_STEPS):
         spin = complex(np.cos(place[0] / radius), np.sin(place[0] / radius))
         centre = pivot + complex(place[1], place[2])
         motion = Motion(
-            spin * start.x_axis, spin * start.y_axis, spin * (start.shift - pivot) + centre
+            times(spin, start.x_axis),
+            times(spin, start.y_axis),
+            times(spin, start.shift - pivot) + centre,
         )
-        guess = 0.8 * least if turn else max(bound, radius / 16.0)
+        guess = 0.8 * least if turn else greater(bound, radius / 16.0)
         gap = ring_gap(a, b, motion, guess, edge, Search(True, least, SETTLED / 2.0, zero))
         edge = gap.edge
         if gap.distance < least:
@@ -99,22 +135,13 @@ def _refined(a: Tree, b: Tree, start: Motion, free: Pose, bound: float, zero: fl
         if least <= bound * (1.0 + SETTLED):
             break
         if turn == 0:
-            spread[0, 0] = spread[1, 1] = spread[2, 2] = (2.0 * least) ** 2
+            size = 4.0 * least * least
+            spread = ((size, 0.0, 0.0), (0.0, size, 0.0), (0.0, 0.0, size))
         pull = scaled(gap.second - gap.first, 1.0 / gap.distance)
         slope = (cross(gap.second - centre, pull) / radius, pull.real, pull.imag)
-        for row in range(3):
-            step[row] = spread[row, 0] * slope[0] + spread[row, 1] * slope[1]
-            step[row] += spread[row, 2] * slope[2]
-        gain = (step[0] * slope[0] + step[1] * slope[1] + step[2] * slope[2]) ** 0.5
+        place, spread, gain = _cut(place, spread, slope, gap.distance - least)
         if not gain > SETTLED * least:
             break
-        depth = min((gap.distance - least) / gain, 0.3)
-        advance = (1.0 + 3.0 * depth) / 4.0
-        for row in range(3):
-            place[row] -= advance * step[row] / gain
-            for column in range(3):
-                cut = 2.0 * advance / (1.0 + depth) * step[row] * step[column] / gain**2
-                spread[row, column] = 9.0 / 8.0 * (1.0 - depth**2) * (spread[row, column] - cut)
     return best
 
 
@@ -127,7 +154,7 @@ def align(
         least = distances[pair]
         if least == 0.0:
             continue
-        a, b = tree_of(first, pairs[pair, 0]), tree_of(second, pairs[pair, 1])
+        a, b = view_in(first, pairs[pair, 0]), view_in(second, pairs[pair, 1])
         fixed, free = _pose(a), _pose(b)
         start = _best_start(a, b, fixed, free, least, zero)
         bound = abs(length(fixed.chord) - length(free.chord)) / 2.0
@@ -135,8 +162,11 @@ def align(
         for motion in (_refined(a, b, start, free, bound, zero), start):
             if motion.x_axis == 1.0 and motion.y_axis == 1j and motion.shift == 0.0:
                 break
-            gap = region_gap(a, b, motion, max(bound, 0.25 * least), least, zero)
-            least = min(least, gap.distance)
+            guess, search = greater(bound, 0.25 * least), Search(True, least, EXACT, zero)
+            gap = ring_gap(a, b, motion, guess, as_int(-1), search)
+            if gap.distance <= least:
+                gap = with_pockets(a, b, motion, gap, zero)
+            least = lesser(least, gap.distance)
             if gap.edge >= 0 or least == 0.0:
                 break
         distances[pair] = least

@@ -1,20 +1,38 @@
 """The exact areas that two sets of rings share and do not share."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from ..compiling import inline, kernel, routine
+from ..compiling import as_int, inline, kernel
+from ..lanes import lesser
+from .pointers import Pointer, numbers, rows
+from .trees import Edge
 
-BOTTOM, TOP, X, SLOPE, WINDING, SIDE = range(6)
 FIRST, SECOND, BOTH = 1, 2, 3
 NON_ZERO, ODD = -1, 1
 """Rules for what is inside: the bits of the winding number that count."""
+_NO_FLANKS = np.empty((0, 2), complex)
+
+
+class Active(NamedTuple):
+    """An edge that the sweep has reached and not yet passed."""
+
+    bottom: float
+    top: float
+    x: float
+    """At its bottom."""
+    slope: float
+    first: float
+    second: float
+    """What crossing it adds to the winding numbers of the two sets."""
 
 
 def area_parts(
     first: np.ndarray, second: np.ndarray, noise: float, rule: int = NON_ZERO
 ) -> tuple[float, float, float]:
     """The areas inside both, only the first and only the second of two (n, 2) arrays of edges."""
-    areas = _swept(first, second, noise, rule, np.empty((0, 2), complex))[0]
+    areas = _swept(first, second, noise, rule, _NO_FLANKS)[0]
     return float(areas[BOTH]), float(areas[FIRST]), float(areas[SECOND])
 
 
@@ -22,9 +40,8 @@ def shared_edges(
     first: np.ndarray, second: np.ndarray, noise: float, rule: int = NON_ZERO
 ) -> np.ndarray:
     """The edges round what is inside both, in no order, with the inside on their left."""
-    flanks = np.empty(
-        (_swept(first, second, noise, rule, np.empty((0, 2), complex))[1], 2), complex
-    )
+    count = _swept(first, second, noise, rule, _NO_FLANKS)[1]
+    flanks = np.empty((count, 2), complex)
     _swept(first, second, noise, rule, flanks)
     # Along each level, edges lead from where flanks arrive to where others leave.
     ends = flanks.ravel()
@@ -40,33 +57,43 @@ def _swept(
 ) -> tuple[np.ndarray, int]:
     edges, areas = np.concatenate([first, second]), np.zeros(4)
     order = np.argsort(np.minimum(edges[:, 0].imag, edges[:, 1].imag), kind="stable")
-    levels, active = np.unique(edges[:, 0].imag), np.empty((len(edges), 6))
-    return areas, _sweep(edges, order, len(first), levels, noise, rule, active, areas, flanks)
+    levels, room = np.unique(edges[:, 0].imag), np.empty((len(edges), len(Active._fields)))
+    return areas, _sweep(edges, order, len(first), levels, noise, rule, room, areas, flanks)
 
 
 @inline
-def _x_at(active: np.ndarray, index: int, y: float) -> float:
-    return active[index, X] + (y - active[index, BOTTOM]) * active[index, SLOPE]
+def _x_at(edge: Active, y: float) -> float:
+    return edge.x + (y - edge.bottom) * edge.slope
 
 
-@routine
-def _untangle(active: np.ndarray, bottom: float, top: float, noise: float) -> float:
+@inline
+def _activated(edge: Edge, is_first: bool) -> Active:
+    tail, head = edge
+    low, high, winding = (tail, head, 1.0) if tail.imag < head.imag else (head, tail, -1.0)
+    slope = (high.real - low.real) / (high.imag - low.imag)
+    return Active(
+        low.imag, high.imag, low.real, slope, winding * is_first, winding * (not is_first)
+    )
+
+
+@inline
+def _untangle(active: Pointer, count: int, bottom: float, top: float, noise: float) -> float:
     """Sort the edges from left to right. Returns how far up from `bottom` that order holds."""
     while True:
         middle = (bottom + top) / 2.0
-        for index in range(1, len(active)):
-            while index and _x_at(active, index - 1, middle) > _x_at(active, index, middle):
-                for field in range(active.shape[1]):
-                    held = active[index, field]
-                    active[index, field], active[index - 1, field] = active[index - 1, field], held
+        for index in range(1, count):
+            edge = active[index]
+            while index and _x_at(active[index - 1], middle) > _x_at(edge, middle):
+                active[index], active[index - 1] = active[index - 1], edge
                 index -= 1
         lowest = top
-        for index in range(1, len(active)):
-            below = _x_at(active, index, bottom) - _x_at(active, index - 1, bottom)
-            above = _x_at(active, index, top) - _x_at(active, index - 1, top)
-            if below * above < 0.0 and min(abs(below), abs(above)) > noise:
+        for index in range(1, count):
+            left, right = active[index - 1], active[index]
+            below = _x_at(right, bottom) - _x_at(left, bottom)
+            above = _x_at(right, top) - _x_at(left, top)
+            if below * above < 0.0 and lesser(abs(below), abs(above)) > noise:
                 crossing = bottom + (top - bottom) * below / (below - above)
-                lowest = min(lowest, crossing) if crossing > bottom else lowest
+                lowest = lesser(lowest, crossing) if crossing > bottom else lowest
         if lowest == top:
             return top
         top = lowest
@@ -80,51 +107,46 @@ def _sweep(
     levels: np.ndarray,
     noise: float,
     rule: int,
-    active: np.ndarray,
+    room: np.ndarray,
     areas: np.ndarray,
     flanks: np.ndarray,
 ) -> int:
     """Between two heights with no vertex or crossing between them, every part is a trapezium.
 
-    Returns how many flanks the shared trapezia have; they are stored if there is room.
+    Returns how many flanks the shared trapezia have; they are stored as far as `flanks` reaches.
     """
-    count, taken, found = 0, 0, 0
+    waiting, active, stored = rows(edges, 0, Edge), rows(room, 0, Active), rows(flanks, 0, Edge)
+    sums, count, taken, found = numbers(areas, 0), as_int(0), 0, 0
     for level in range(len(levels) - 1):
         bottom, ceiling, kept = levels[level], levels[level + 1], 0
         for index in range(count):
-            for field in range(active.shape[1]):
-                active[kept, field] = active[index, field]
-            kept += active[index, TOP] > bottom
+            active[kept] = active[index]
+            kept += active[kept].top > bottom
         count = kept
         while taken < len(order):
-            tail, head = edges[order[taken], 0], edges[order[taken], 1]
-            low, high = (tail, head) if tail.imag < head.imag else (head, tail)
-            if low.imag > bottom:
+            number = order[taken]
+            edge = active[count] = _activated(waiting[number], number < first_count)
+            if edge.bottom > bottom:
                 break
-            active[count, BOTTOM], active[count, TOP] = low.imag, high.imag
-            active[count, X], active[count, SLOPE] = low.real, (high - low).real / (high - low).imag
-            active[count, WINDING] = 1.0 if tail.imag < head.imag else -1.0
-            active[count, SIDE] = order[taken] >= first_count
-            count += high.imag > low.imag
+            count += edge.top > edge.bottom
             taken += 1
         while bottom < ceiling:
-            top = _untangle(active[:count], bottom, ceiling, noise)
+            top = _untangle(active, count, bottom, ceiling, noise)
             middle, first, second, shared = (bottom + top) / 2.0, 0.0, 0.0, False
             for index in range(count):
-                first += active[index, WINDING] * (1.0 - active[index, SIDE])
-                second += active[index, WINDING] * active[index, SIDE]
-                part = FIRST * (int(first) & rule != 0) + SECOND * (int(second) & rule != 0)
-                beside = index + 1
-                if beside < count:
-                    width = _x_at(active, beside, middle) - _x_at(active, index, middle)
+                edge = active[index]
+                first, second = first + edge.first, second + edge.second
+                part = FIRST * (as_int(first) & rule != 0) + SECOND * (as_int(second) & rule != 0)
+                if index + 1 < count:
+                    width = _x_at(active[index + 1], middle) - _x_at(edge, middle)
                     if width <= noise:
                         continue
-                    areas[part] += width * (top - bottom)
+                    sums[part] += width * (top - bottom)
                 if shared != (part == BOTH):
                     shared = not shared
+                    low, high = complex(_x_at(edge, bottom), bottom), complex(_x_at(edge, top), top)
                     if found < len(flanks):
-                        flanks[found, int(shared)] = complex(_x_at(active, index, bottom), bottom)
-                        flanks[found, 1 - shared] = complex(_x_at(active, index, top), top)
+                        stored[found] = Edge(high, low) if shared else Edge(low, high)
                     found += 1
             bottom = top
     return found

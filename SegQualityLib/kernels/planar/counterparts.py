@@ -5,12 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compiling import as_int, inline, kernel, routine
-from .frechet import ACCURACY, frechet_gap
-from .pockets import region_gap
-from .points import dot, scaled, still, upper
-from .trees import Forest, Tree, guess_edge, plant, single_tree, tree_of, visit
+from ..lanes import greater
+from .frechet import ACCURACY, Room, frechet_gap, room_for
+from .hausdorff import EXACT, Search, ring_gap
+from .pockets import with_pockets
+from .pointers import Pointer, numbers
+from .points import STILL, dot, scaled, upper
+from .trees import Box, Forest, Tree, View, guess_edge, node_count, plant, view_in, view_of, visit
 
-DIRECTIONS = np.exp(2j * np.pi * np.arange(16) / 16)
+WAYS = 16
+DIRECTIONS = np.exp(2j * np.pi * np.arange(WAYS) / WAYS)
 
 
 class Family(NamedTuple):
@@ -21,9 +25,8 @@ class Family(NamedTuple):
     """How far each member reaches in each of `DIRECTIONS`."""
     atlas: Tree
     """Over the members' boxes."""
-
-    def tree(self, member: int) -> Tree:
-        return tree_of.py_func(self.forest, member)
+    most_edges: int
+    """Of any one member."""
 
 
 class Nearest(NamedTuple):
@@ -33,45 +36,65 @@ class Nearest(NamedTuple):
 
 def family_of(edges: np.ndarray, starts: np.ndarray) -> Family:
     forest = plant(edges, starts)
-    extents = np.full((len(starts) - 1, len(DIRECTIONS)), -np.inf)
+    extents = np.full((len(starts) - 1, WAYS), -np.inf)
     _extend(edges, starts, extents)
-    return Family(forest, extents, single_tree(forest.joined.boxes[forest.node_starts[:-1]]))
+    return Family(forest, extents, forest.atlas(), int((starts[1:] - starts[:-1]).max()))
 
 
 @kernel
 def _extend(edges: np.ndarray, starts: np.ndarray, extents: np.ndarray) -> None:
     for member in range(len(extents)):
-        for point in edges[starts[member] : starts[member + 1], 0]:
-            for way, direction in enumerate(DIRECTIONS):
-                extents[member, way] = max(extents[member, way], dot(point, direction))
-
-
-@inline
-def _at_least(own: Family, member: int, other: Family, rival: int) -> float:
-    """Shapes that reach differently far in some direction are at least that far apart."""
-    bound = 0.0
-    for way in range(len(DIRECTIONS)):
-        bound = max(bound, abs(own.extents[member, way] - other.extents[rival, way]))
-    return bound
+        own = numbers(extents, member * WAYS)
+        for edge in range(starts[member], starts[member + 1]):
+            point = edges[edge, 0]
+            for way in range(WAYS):
+                own[way] = greater(own[way], dot(point, DIRECTIONS[way]))
 
 
 @routine
-def _gather(own: Family, member: int, other: Family, limit: float, found: Nearest) -> int:
-    """List the members of `other` that may be within `limit`, each with its lower bound."""
-    low, high, atlas = own.atlas.edges[member, 0], own.atlas.edges[member, 1], other.atlas
-    count, node = 0, as_int(0)
-    while node < len(atlas.links):
-        outside = upper(atlas.boxes[node, 0] - low, high - atlas.boxes[node, 1])
-        node, places = visit(atlas, node, max(outside.real, outside.imag) <= limit)
+def _at_least(own: Pointer, others: Pointer, rival: int) -> float:
+    """Shapes that reach differently far in some direction are at least that far apart."""
+    bound = 0.0
+    for way in range(WAYS):
+        bound = greater(bound, abs(own[way] - others[rival * WAYS + way]))
+    return bound
+
+
+@inline
+def _gather(
+    box: Box, own: Pointer, atlas: View, others: Pointer, limit: float, rivals: Nearest
+) -> int:
+    """List those in `atlas` that may be within `limit` of a shape, each with its lower bound."""
+    count, node = as_int(0), as_int(0)
+    while node < node_count(atlas):
+        low, high = atlas.boxes[node]
+        outside = upper(low - box.low, box.high - high)
+        node, places = visit(atlas, node, greater(outside.real, outside.imag) <= limit)
         for place in places:
             rival = as_int(atlas.order[place])
-            found.member[count] = rival
-            found.distance[count] = _at_least(own, member, other, rival)
-            count += found.distance[count] <= limit
+            bound = _at_least(own, others, rival)
+            rivals.member[count], rivals.distance[count] = rival, bound
+            count += bound <= limit
     return count
 
 
-@kernel
+@inline
+def _take_likeliest(rivals: Nearest, count: int) -> tuple[int, float]:
+    """Remove the rival with the least bound from the list, and return both."""
+    members, bounds = rivals
+    place = 0
+    for index in range(count):
+        place = index if bounds[index] < bounds[place] else place
+    rival, bound = members[place], bounds[place]
+    members[place], bounds[place] = members[count - 1], bounds[count - 1]
+    return rival, bound
+
+
+@inline
+def _pointers(nearest: Nearest) -> Nearest:
+    return Nearest(numbers(nearest.member, 0), numbers(nearest.distance, 0))
+
+
 def find_nearest(
     own: Family,
     other: Family,
@@ -86,33 +109,52 @@ def find_nearest(
 
     `known` is the other side's answer, or members -1 at distance 0 while it has none.
     """
-    rivals = Nearest(np.empty(len(other.extents), np.int64), np.empty(len(other.extents)))
+    room = room_for(max(own.most_edges, other.most_edges) if by_frechet else 0)
+    listed = Nearest(np.empty(len(other.extents), np.int64), np.empty(len(other.extents)))
+    _find(
+        own.forest, own.extents, other, by_frechet, known, zero, room, listed, nearest, start, stop
+    )
+
+
+@kernel
+def _find(
+    own: Forest,
+    own_extents: np.ndarray,
+    other: Family,
+    by_frechet: bool,
+    known: Nearest,
+    zero: float,
+    room: Room,
+    listed: Nearest,
+    nearest: Nearest,
+    start: int,
+    stop: int,
+) -> None:
+    atlas, others, rivals = view_of(other.atlas), numbers(other.extents, 0), _pointers(listed)
     for member in range(start, stop):
-        tree = tree_of(own.forest, member)
-        best, least = as_int(-1), np.inf
-        guess = guess_edge(other.atlas, scaled(tree.boxes[0, 0] + tree.boxes[0, 1], 0.5))
-        limit = _at_least(own, member, other, guess) + zero
-        for opening in (True, False):  # The likeliest rival sets the limit for all the others.
-            count, tried = _gather(own, member, other, limit, rivals), best
+        a, extents = view_in(own, member), numbers(own_extents, member * WAYS)
+        best, least, box = as_int(-1), np.inf, a.boxes[0]
+        guess = guess_edge(atlas, scaled(box.low + box.high, 0.5))
+        limit = _at_least(extents, others, guess) + zero
+        for turn in range(2):  # The likeliest rival sets the limit for all the others.
+            count, tried = _gather(box, extents, atlas, others, limit, rivals), best
             while count:
-                place = 0
-                for index in range(count):
-                    place = index if rivals.distance[index] < rivals.distance[place] else place
-                rival, bound = rivals.member[place], rivals.distance[place]
+                rival, bound = _take_likeliest(rivals, count)
                 if bound >= least:
                     break
-                count = 0 if opening else count - 1
-                rivals.member[place] = rivals.member[count]
-                rivals.distance[place] = rivals.distance[count]
-                distance = known.distance[rival]
+                count, distance = count - 1 if turn else 0, known.distance[rival]
                 if rival == tried or distance >= least:
                     continue
                 if known.member[rival] != member:
-                    against, hint = tree_of(other.forest, rival), 0.99 * max(bound, distance)
+                    b, hint = view_in(other.forest, rival), 0.99 * greater(bound, distance)
+                    search = Search(not by_frechet, least, EXACT, zero)
+                    gap = ring_gap(a, b, STILL, hint, as_int(-1), search)
+                    if gap.distance > least:
+                        continue
                     if by_frechet:
-                        distance = frechet_gap(tree, against, hint, least, zero, ACCURACY).distance
+                        distance = frechet_gap(a, b, room, gap, least, zero, ACCURACY).distance
                     else:
-                        distance = region_gap(tree, against, still(), hint, least, zero).distance
+                        distance = with_pockets(a, b, STILL, gap, zero).distance
                 if distance < least - zero:
                     best, least = rival, distance
             limit = least

@@ -3,21 +3,24 @@
 `zero` is everywhere the distance below which two points are one.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from ..compiling import as_int, inline, kernel, routine
-from .points import Motion, inverse, length, moved, scaled, still
+from ..lanes import greater, lesser
+from .points import STILL, Motion, inverse, length, moved, scaled
 from .trees import (
     Tree,
+    View,
     edge_foot,
-    edge_gap_squared,
+    edge_gap,
     encloses,
     guess_edge,
     may_cross,
     nearest_edge,
-    slide,
+    view_of,
 )
 
 EXACT = 1e-7
@@ -46,49 +49,48 @@ class Search(NamedTuple):
 
 @routine
 def _probe(
-    target: Tree, point: complex, edge: int, worst: float, filled: bool
+    target: View, point: complex, edge: int, worst: float, filled: bool
 ) -> tuple[int, float]:
     """A near edge, and a bound on the signed distance that is exact if it is above `worst`."""
-    edge, least = slide(target.edges, point, edge)
-    if least > worst * worst:
-        edge, least = nearest_edge(target, point, edge, least)
-        if filled and least > worst * worst and encloses(target, point):
-            return edge, -(least**0.5)
-    return edge, least**0.5
+    edge, least = nearest_edge(target, point, edge, worst)
+    inside = filled and least > worst * worst and encloses(target, point)
+    return edge, -math.sqrt(least) if inside else math.sqrt(least)
 
 
 @inline
 def _peak(
-    edges: np.ndarray, tail: complex, tail_edge: int, head: complex, head_edge: int
+    target: View, tail: complex, tail_edge: int, head: complex, head_edge: int
 ) -> tuple[float, float]:
     """A bound on the distance between two points, and the share of the way at which it peaks.
 
     The distance to one edge is convex along a line, so it stays below its chord. The bound is the
     top of the lower of two such chords, those of the edges near either end.
     """
-    start = edge_gap_squared(edges, tail_edge, tail) ** 0.5
-    end = edge_gap_squared(edges, head_edge, head) ** 0.5
+    start = edge_gap(target, tail_edge, tail)
+    end = edge_gap(target, head_edge, head)
     if tail_edge == head_edge:
-        return max(start, end), 0.5
-    rise = edge_gap_squared(edges, tail_edge, head) ** 0.5
-    fall = edge_gap_squared(edges, head_edge, tail) ** 0.5
+        return greater(start, end), 0.5
+    rise = edge_gap(target, tail_edge, head)
+    fall = edge_gap(target, head_edge, tail)
     if rise <= end or fall <= start:
-        return min(max(start, rise), max(fall, end)), 0.5
+        return lesser(greater(start, rise), greater(fall, end)), 0.5
     share = (fall - start) / (fall - start + rise - end)
-    return max(start, end, start + share * (rise - start)), min(max(share, 0.02), 0.98)
+    return greater(greater(start, end), start + share * (rise - start)), lesser(
+        greater(share, 0.02), 0.98
+    )
 
 
 @routine
 def _farthest(
-    source: Tree, target: Tree, motion: Motion, first: int, worst: float, search: Search
+    source: View, target: View, motion: Motion, first: int, worst: float, search: Search
 ) -> Gap:
     """The point of the moved `source` rings that is farthest from `target`, if beyond `worst`."""
-    count = len(source.edges)
+    count = source.size
     point_found, foot_found, edge_found = 0j, 0j, -1
     reach, near, previous, fresh = np.inf, as_int(0), complex(np.nan, 0.0), False
     for turn in range(first, first + count):
         edge = turn if turn < count else turn - count
-        tail, head = source.edges[edge, 0], source.edges[edge, 1]
+        tail, head = source.edges[edge]
         if tail != previous:
             reach, near, fresh = np.inf, guess_edge(target, moved(motion, tail)), False
         previous = head
@@ -102,14 +104,14 @@ def _farthest(
             found, distance = _probe(target, point, near, worst, search.filled)
             if distance > worst:
                 worst, point_found, edge_found = distance, point, edge
-                foot_found = edge_foot(target.edges, found, point)
+                foot_found = edge_foot(target, found, point)
                 if worst > search.limit:
                     return Gap(worst, point_found, foot_found, edge_found)
             enough, span = worst * (1.0 + search.tolerance), length(point - tail)
             if fresh and reach + distance + span > 2.0 * enough and span > 1e-3 * search.zero:
-                bound, share = _peak(target.edges, tail, near, point, found)
+                bound, share = _peak(target, tail, near, point, found)
                 nearer = tail + scaled(point - tail, share)
-                inside = max(reach, distance) < 0.0 and not may_cross(target, tail, point)
+                inside = greater(reach, distance) < 0.0 and not may_cross(target, tail, point)
                 if bound > enough and not inside and nearer != tail and nearer != point:
                     point = nearer
                     continue
@@ -121,35 +123,35 @@ def _farthest(
 
 
 @routine
-def ring_gap(a: Tree, b: Tree, motion: Motion, guess: float, edge: int, search: Search) -> Gap:
+def ring_gap(a: View, b: View, motion: Motion, guess: float, edge: int, search: Search) -> Gap:
     """The largest distance from a ring of `a` to the moved `b`, or the other way round.
 
     `guess` and `edge` are hints: a little less than the distance, and where it may be found.
     """
-    floor, count = max(guess, search.zero), len(a.edges)
+    floor, count = greater(guess, search.zero), a.size
     while True:
         gap = Gap(floor, 0j, 0j, -1)
-        for second in (edge >= count, edge < count):
-            if second:
-                far = _farthest(b, a, motion, max(edge - count, 0), gap.distance, search)
-                if far.edge >= 0:
-                    gap = Gap(far.distance, far.second, far.first, far.edge + count)
-            else:
-                first = edge if 0 <= edge < count else 0
-                far = _farthest(a, b, inverse(motion), first, gap.distance, search)
-                if far.edge >= 0:
-                    ends = moved(motion, far.first), moved(motion, far.second)
-                    gap = Gap(far.distance, ends[0], ends[1], far.edge)
+        for turn in range(2):
+            second = (edge >= count) != (turn == 1)
+            source, target, to_target = (b, a, motion) if second else (a, b, inverse(motion))
+            first = 0 if turn or edge < 0 else edge - second * count
+            far = _farthest(source, target, to_target, first, gap.distance, search)
+            if far.edge >= 0 and second:
+                gap = Gap(far.distance, far.second, far.first, far.edge + count)
+            elif far.edge >= 0:
+                ends = moved(motion, far.first), moved(motion, far.second)
+                gap = Gap(far.distance, ends[0], ends[1], far.edge)
             if gap.edge >= 0 and gap.distance > search.limit:
                 break
         if gap.edge >= 0:
             return gap
         if floor <= search.zero:
-            return Gap(0.0, a.edges[0, 0], a.edges[0, 0], -1)
-        floor = max(floor / 4.0, search.zero)
+            return Gap(0.0, a.edges[0].tail, a.edges[0].tail, -1)
+        floor = greater(floor / 4.0, search.zero)
 
 
 @kernel
-def ring_hausdorff(a: Tree, b: Tree, guess: float, limit: float, zero: float) -> Gap:
+def ring_hausdorff(a: Tree, b: Tree, guess: float, zero: float) -> Gap:
     """The Hausdorff distance between two sets of rings, wherever on an edge it lies."""
-    return ring_gap(a, b, still(), guess, as_int(-1), Search(False, limit, EXACT, zero))
+    search = Search(False, np.inf, EXACT, zero)
+    return ring_gap(view_of(a), view_of(b), STILL, guess, as_int(-1), search)

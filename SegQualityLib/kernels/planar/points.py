@@ -1,8 +1,10 @@
 """Arithmetic on points, edges and rigid motions."""
 
+import math
 from typing import NamedTuple
 
 from ..compiling import inline
+from ..lanes import greater, lesser
 
 
 class Motion(NamedTuple):
@@ -11,6 +13,9 @@ class Motion(NamedTuple):
     x_axis: complex
     y_axis: complex
     shift: complex
+
+
+STILL = Motion(1.0 + 0j, 1j, 0j)
 
 
 @inline
@@ -30,7 +35,7 @@ def squared(a: complex) -> float:
 
 @inline
 def length(a: complex) -> float:
-    return squared(a) ** 0.5
+    return math.sqrt(squared(a))
 
 
 @inline
@@ -39,26 +44,27 @@ def scaled(a: complex, factor: float) -> complex:
 
 
 @inline
+def times(a: complex, b: complex) -> complex:
+    """`a * b`, which Numba is slow to compile for its care of infinities."""
+    return complex(a.real * b.real - a.imag * b.imag, a.real * b.imag + a.imag * b.real)
+
+
+@inline
 def foot(point: complex, tail: complex, head: complex) -> complex:
     """The point of an edge that is nearest to `point`."""
     along = head - tail
     share = dot(point - tail, along) / squared(along)
-    return tail + scaled(along, min(share, 1.0) if share > 0.0 else 0.0)
+    return tail + scaled(along, lesser(greater(share, 0.0), 1.0))  # Without length, the tail.
 
 
 @inline
 def lower(a: complex, b: complex) -> complex:
-    return complex(min(a.real, b.real), min(a.imag, b.imag))
+    return complex(lesser(a.real, b.real), lesser(a.imag, b.imag))
 
 
 @inline
 def upper(a: complex, b: complex) -> complex:
-    return complex(max(a.real, b.real), max(a.imag, b.imag))
-
-
-@inline
-def still() -> Motion:
-    return Motion(1.0 + 0j, 1j, 0j)
+    return complex(greater(a.real, b.real), greater(a.imag, b.imag))
 
 
 @inline

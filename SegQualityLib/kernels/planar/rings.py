@@ -3,8 +3,9 @@
 import numpy as np
 
 from ..compiling import as_int, kernel
-from .points import cross, dot, squared
-from .trees import Forest, Tree, encloses, tree_of, visit
+from .pointers import numbers, rows
+from .points import cross, dot, lower, scaled, squared
+from .trees import Edge, Forest, Tree, encloses, node_count, view_in, view_of, visit
 
 STRAIGHT = 1e-9
 """A turn by less than this many radians is no corner."""
@@ -33,18 +34,22 @@ def join_corners(
     points: np.ndarray, starts: np.ndarray, edges: np.ndarray, edge_starts: np.ndarray
 ) -> None:
     """The edges between the corners of each ring. No point may equal the one before it."""
-    count = 0
+    count, sides = 0, rows(edges, 0, Edge)
     for index in range(len(starts) - 1):
-        ring, first = points[starts[index] : starts[index + 1]], count
-        kept = ring[-1]
-        for vertex, point in enumerate(ring):
-            before, after = point - kept, ring[vertex + 1 - len(ring)] - point
-            turn = cross(before, after) ** 2 > STRAIGHT**2 * squared(before) * squared(after)
-            if turn or dot(before, after) <= 0.0:
-                edges[count, 0] = kept = point
+        ring, size, first = numbers(points, starts[index]), starts[index + 1] - starts[index], count
+        kept = ring[size - 1]
+        for vertex in range(size):
+            point = ring[vertex]
+            before, after = point - kept, ring[vertex + 1 if vertex + 1 < size else 0] - point
+            turn = cross(before, after)
+            bent = turn * turn > STRAIGHT * STRAIGHT * squared(before) * squared(after)
+            if bent or dot(before, after) <= 0.0:
+                sides[count], kept = Edge(point, point), point
                 count += 1
         for edge in range(first, count):
-            edges[edge, 1] = edges[edge + 1 if edge + 1 < count else first, 0]
+            sides[edge] = Edge(
+                sides[edge].tail, sides[edge + 1 if edge + 1 < count else first].tail
+            )
         edge_starts[index + 1] = count
 
 
@@ -56,19 +61,19 @@ def find_holders(
 
     A few points vote, because a hole may touch the ring round it.
     """
+    view = view_of(atlas)
     for ring in range(len(areas)):
-        edges, least, node = tree_of(rings, ring).edges, np.inf, as_int(0)
-        low, high = atlas.edges[ring, 0], atlas.edges[ring, 1]
-        while node < len(atlas.links):
-            below, above = low - atlas.boxes[node, 0], atlas.boxes[node, 1] - high
-            room = min(below.real, below.imag, above.real, above.imag)
-            node, places = visit(atlas, node, room >= 0.0)
+        own, least, node = view_in(rings, ring), np.inf, as_int(0)
+        low, high = own.boxes[0]
+        while node < node_count(view):
+            room = lower(low - view.boxes[node].low, view.boxes[node].high - high)
+            node, places = visit(view, node, room.real >= 0.0 and room.imag >= 0.0)
             for place in places:
-                other = as_int(atlas.order[place])
+                other = as_int(view.order[place])
                 if may_hold[other] and areas[ring] < areas[other] < least:
-                    votes, holder = 0, tree_of(rings, other)
+                    votes, holder = 0, view_in(rings, other)
                     for voter in range(VOTERS):
-                        edge = voter * len(edges) // VOTERS
-                        votes += encloses(holder, (edges[edge, 0] + edges[edge, 1]) * 0.5)
+                        tail, head = own.edges[voter * own.size // VOTERS]
+                        votes += encloses(holder, scaled(tail + head, 0.5))
                     if 2 * votes > VOTERS:
                         holders[ring], least = other, areas[other]

@@ -51,7 +51,7 @@ def measure(pair: SlicePair, options: Options) -> Row:
     back = _samples(candidate, first, options.sample_mm, pair.zero_mm)
     guess = 0.99 * max(forth.distances_mm.max(), back.distances_mm.max())
     row = {
-        "hd_mm": ring_hausdorff(first, second, guess, math.inf, pair.zero_mm).distance,
+        "hd_mm": ring_hausdorff(first, second, guess, pair.zero_mm).distance,
         "assd_mm": (forth.moment + back.moment) / (forth.total + back.total),
         "added_path_mm": length_beyond(first.edges, second, options.path_tolerance, pair.zero_mm),
     }
@@ -74,7 +74,6 @@ def _samples(section: Section, other: Tree, sample_mm: float | None, zero_mm: fl
         places = np.arange(pieces.sum()) - starts_of(pieces)[:-1].repeat(pieces)
         steps = (steps / pieces).repeat(pieces)
         tails, lengths = tails.repeat(pieces) + places * steps, np.abs(steps)
-    distances = np.empty(len(tails))
-    distances_to(other, tails + steps / 2, distances)
+    distances = distances_to(other, tails + steps / 2)
     distances[distances < zero_mm] = 0.0
     return Samples(distances, lengths)

@@ -34,8 +34,7 @@ def keypoints_of(section: Section, outer: int, pair: SlicePair, options: Options
             "Give a larger chord_mm."
         )
     joints = np.interp(np.arange(count) * (travelled[-1] / count), travelled, closed)
-    marked = np.empty(count, bool)
-    mark_keypoints(joints, marked)
+    marked = mark_keypoints(joints)
     return joints[marked] if marked.any() else joints
 
 

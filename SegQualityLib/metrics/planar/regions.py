@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...columns import Column, Row
-from ...kernels.planar.trees import longest_chord
+from ...kernels.planar.trees import diameter_of
 from ...options import Options
 from .counterparts import Counterparts, aligned_distances_mm, nearest_regions, nearest_rings
 from .keypoints import keypoint_sum
@@ -84,7 +84,7 @@ def combined(frechet: Any, gromov_hausdorff: Any, alpha: float) -> Any:
 def measure(pair: SlicePair, options: Options) -> Row:
     """Also fills `pair.region_values`."""
     reference = pair.sections[0]
-    diameter = abs(longest_chord(reference.tree)) if reference.count else math.nan
+    diameter = diameter_of(reference.tree) if reference.count else math.nan
     values = pair.region_values = _described(pair)
     if pair.status != "ok":
         for column in (FRECHET, REGION_HD, GROMOV_HAUSDORFF, D):

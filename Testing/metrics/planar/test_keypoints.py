@@ -9,9 +9,7 @@ from Testing.outlines import densely, over_all_shifts, rectangle, slice_row, sta
 
 
 def marked(points):
-    marks = np.empty(len(points), bool)
-    mark_keypoints(np.asarray(points, complex), marks)
-    return np.flatnonzero(marks).tolist()
+    return np.flatnonzero(mark_keypoints(np.asarray(points, complex))).tolist()
 
 
 def test_an_ellipse_has_its_key_points_at_its_four_extremes():
