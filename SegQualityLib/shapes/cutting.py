@@ -185,7 +185,7 @@ def _solid_cutter(solid: Solid, planes: Planes) -> Callable[[int], Rings]:
     corners = [heights[column] for column in solid.triangles.T]
     lows, highs = np.minimum.reduce(corners), np.maximum.reduce(corners)
     order = np.argsort(lows, kind="stable")
-    triangles, lows, highs = solid.triangles[order], lows[order], highs[order]
+    lows, highs = lows[order], highs[order]
     highest_so_far = np.maximum.accumulate(highs)
 
     def crossings(below: np.ndarray, above: np.ndarray, position: float) -> np.ndarray:
@@ -197,7 +197,8 @@ def _solid_cutter(solid: Solid, planes: Planes) -> Callable[[int], Rings]:
         position = planes.positions_mm[index]
         level = position - planes.zero_mm
         near = slice(highest_so_far.searchsorted(level), lows.searchsorted(level))
-        starts = triangles[near][highs[near] >= level]
+        # In the mesh's own order, so that rounding does not decide where a ring begins.
+        starts = solid.triangles[np.sort(order[near][highs[near] >= level])]
         ends = starts[:, [1, 2, 0]]
         start_above, end_above = heights[starts] >= level, heights[ends] >= level
         down, up = start_above & ~end_above, end_above & ~start_above

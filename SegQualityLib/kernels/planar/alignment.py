@@ -11,7 +11,18 @@ from ..lanes import greater, lesser
 from ..vectors import Vector
 from .hausdorff import EXACT, Search, ring_gap
 from .pockets import with_pockets
-from .points import STILL, Motion, cross, length, moved, scaled, squared, times
+from .points import (
+    ALIKE,
+    STILL,
+    Motion,
+    below,
+    cross,
+    length,
+    moved,
+    scaled,
+    squared,
+    times,
+)
 from .trees import Forest, View, longest_chord, view_in
 
 REFINEMENT_STEPS = 80
@@ -34,6 +45,13 @@ class Pose(NamedTuple):
     """The direction in which its rings reach out most."""
 
 
+@inline
+def _cleaned(moment: complex, noise: float) -> complex:
+    """A symmetric region's moments are rounding alone, which must not give it a direction."""
+    x, y = moment.real, moment.imag
+    return complex(x if abs(x) > noise else 0.0, y if abs(y) > noise else 0.0)
+
+
 @routine
 def _pose(tree: View) -> Pose:
     origin, area, moment = tree.edges[0].tail, 0.0, 0j
@@ -42,15 +60,21 @@ def _pose(tree: View) -> Pose:
         area += cross(tail, head)
         moment += scaled(tail + head, cross(tail, head))
     centroid = origin + (scaled(moment, 1.0 / (3.0 * area)) if area else 0j)
-    second, third = 0j, 0j
+    second, third, inertia = 0j, 0j, 0.0
     for edge in range(tree.size):
         tail, head = tree.edges[edge].tail - centroid, tree.edges[edge].head - centroid
         size = length(head - tail)
         for point, weight in ((tail, size), (scaled(tail + head, 0.5), 4.0 * size), (head, size)):
             second += scaled(times(point, point), weight)  # Simpson's rule is exact for both.
             third += scaled(point, weight * squared(point))
+            inertia += weight * squared(point)
+    chord = longest_chord(tree, ALIKE)
+    second, third = (
+        _cleaned(second, ALIKE * inertia),
+        _cleaned(third, ALIKE * inertia * length(chord)),
+    )
     angle = np.arctan2(second.imag, second.real) / 2.0
-    return Pose(centroid, longest_chord(tree), complex(np.cos(angle), np.sin(angle)), third)
+    return Pose(centroid, chord, complex(np.cos(angle), np.sin(angle)), third)
 
 
 @routine
@@ -77,7 +101,7 @@ def _best_start(a: View, b: View, fixed: Pose, free: Pose, least: float, zero: f
         for line, onto in lines:
             motion = _laying(line, onto, mirror, free.centroid, fixed.centroid)
             gap = ring_gap(a, b, motion, 0.7 * least, edge, Search(True, least, SETTLED, zero))
-            if gap.distance < least:
+            if below(gap.distance, least, ALIKE):
                 best, least, edge = motion, gap.distance, gap.edge
             if least == 0.0:
                 return best
@@ -130,7 +154,7 @@ def _refined(a: View, b: View, start: Motion, free: Pose, bound: float, zero: fl
         guess = 0.8 * least if turn else greater(bound, radius / 16.0)
         gap = ring_gap(a, b, motion, guess, edge, Search(True, least, SETTLED / 2.0, zero))
         edge = gap.edge
-        if gap.distance < least:
+        if below(gap.distance, least, ALIKE):
             best, least = motion, gap.distance
         if least <= bound * (1.0 + SETTLED):
             break
@@ -164,7 +188,7 @@ def align(
                 break
             guess, search = greater(bound, 0.25 * least), Search(True, least, EXACT, zero)
             gap = ring_gap(a, b, motion, guess, as_int(-1), search)
-            if gap.distance <= least:
+            if gap.distance < least:
                 gap = with_pockets(a, b, motion, gap, zero)
             least = lesser(least, gap.distance)
             if gap.edge >= 0 or least == 0.0:

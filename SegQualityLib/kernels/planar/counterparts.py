@@ -10,7 +10,7 @@ from .frechet import ACCURACY, Room, frechet_gap, room_for
 from .hausdorff import EXACT, Search, ring_gap
 from .pockets import with_pockets
 from .pointers import Pointer, numbers
-from .points import STILL, dot, scaled, upper
+from .points import ALIKE, STILL, below, dot, scaled, upper
 from .trees import Box, Forest, Tree, View, guess_edge, node_count, plant, view_in, view_of, visit
 
 WAYS = 16
@@ -80,11 +80,11 @@ def _gather(
 
 @inline
 def _take_likeliest(rivals: Nearest, count: int) -> tuple[int, float]:
-    """Remove the rival with the least bound from the list, and return both."""
+    """Remove the rival with about the least bound from the list, and return both."""
     members, bounds = rivals
     place = 0
     for index in range(count):
-        place = index if bounds[index] < bounds[place] else place
+        place = index if below(bounds[index], bounds[place], ALIKE) else place
     rival, bound = members[place], bounds[place]
     members[place], bounds[place] = members[count - 1], bounds[count - 1]
     return rival, bound
@@ -140,10 +140,10 @@ def _find(
             count, tried = _gather(box, extents, atlas, others, limit, rivals), best
             while count:
                 rival, bound = _take_likeliest(rivals, count)
-                if bound >= least:
+                if below(least, bound, ALIKE):
                     break
                 count, distance = count - 1 if turn else 0, known.distance[rival]
-                if rival == tried or distance >= least:
+                if rival == tried or greater(bound, distance) >= least:
                     continue
                 if known.member[rival] != member:
                     b, hint = view_in(other.forest, rival), 0.99 * greater(bound, distance)

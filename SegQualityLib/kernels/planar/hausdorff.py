@@ -10,7 +10,7 @@ import numpy as np
 
 from ..compiling import as_int, inline, kernel, routine
 from ..lanes import greater, lesser
-from .points import STILL, Motion, inverse, length, moved, scaled
+from .points import ROUNDING, STILL, Motion, below, inverse, length, moved, scaled
 from .trees import (
     Tree,
     View,
@@ -53,7 +53,7 @@ def _probe(
 ) -> tuple[int, float]:
     """A near edge, and a bound on the signed distance that is exact if it is above `worst`."""
     edge, least = nearest_edge(target, point, edge, worst)
-    inside = filled and least > worst * worst and encloses(target, point)
+    inside = filled and below(worst * worst, least, ROUNDING) and encloses(target, point)
     return edge, -math.sqrt(least) if inside else math.sqrt(least)
 
 
@@ -72,7 +72,7 @@ def _peak(
         return greater(start, end), 0.5
     rise = edge_gap(target, tail_edge, head)
     fall = edge_gap(target, head_edge, tail)
-    if rise <= end or fall <= start:
+    if not (below(end, rise, ROUNDING) and below(start, fall, ROUNDING)):
         return lesser(greater(start, rise), greater(fall, end)), 0.5
     share = (fall - start) / (fall - start + rise - end)
     return greater(greater(start, end), start + share * (rise - start)), lesser(
@@ -95,17 +95,17 @@ def _farthest(
             reach, near, fresh = np.inf, guess_edge(target, moved(motion, tail)), False
         previous = head
         reach_ahead = reach + length(head - tail)  # No distance grows faster than the path.
-        if reach_ahead <= worst:
+        if not below(worst, reach_ahead, ROUNDING):
             reach, fresh = reach_ahead, False
             continue
         tail, head = moved(motion, tail), moved(motion, head)
         point = head if fresh else tail
         while True:
             found, distance = _probe(target, point, near, worst, search.filled)
-            if distance > worst:
+            if below(worst, distance, ROUNDING):
                 worst, point_found, edge_found = distance, point, edge
                 foot_found = edge_foot(target, found, point)
-                if worst > search.limit:
+                if below(search.limit, worst, ROUNDING):
                     return Gap(worst, point_found, foot_found, edge_found)
             enough, span = worst * (1.0 + search.tolerance), length(point - tail)
             if fresh and reach + distance + span > 2.0 * enough and span > 1e-3 * search.zero:
@@ -141,7 +141,7 @@ def ring_gap(a: View, b: View, motion: Motion, guess: float, edge: int, search: 
             elif far.edge >= 0:
                 ends = moved(motion, far.first), moved(motion, far.second)
                 gap = Gap(far.distance, ends[0], ends[1], far.edge)
-            if gap.edge >= 0 and gap.distance > search.limit:
+            if gap.edge >= 0 and below(search.limit, gap.distance, ROUNDING):
                 break
         if gap.edge >= 0:
             return gap

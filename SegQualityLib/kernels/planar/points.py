@@ -6,6 +6,11 @@ from typing import NamedTuple
 from ..compiling import inline
 from ..lanes import greater, lesser
 
+ROUNDING = 1e-9
+"""Lengths that differ by less than this share are equal."""
+ALIKE = 1e-5
+"""A wider margin, for choices that cost no accuracy: it covers single-precision headers too."""
+
 
 class Motion(NamedTuple):
     """A turn, perhaps mirrored, and a shift: where the two unit vectors and the origin go."""
@@ -16,6 +21,16 @@ class Motion(NamedTuple):
 
 
 STILL = Motion(1.0 + 0j, 1j, 0j)
+
+
+@inline
+def below(a: float, b: float, margin: float) -> bool:
+    """Whether one length is less than another, by more than the share `margin`.
+
+    Pixels give many equal lengths. Searches keep the first of those, so that rounding cannot
+    send them another way.
+    """
+    return a < b * (1.0 - margin)
 
 
 @inline

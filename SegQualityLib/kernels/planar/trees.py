@@ -8,7 +8,7 @@ import numpy as np
 from ..compiling import as_int, inline, kernel, routine
 from ..lanes import greater
 from .pointers import Pointer, numbers, rows
-from .points import cross, foot, length, lower, squared, upper
+from .points import ALIKE, ROUNDING, below, cross, foot, length, lower, squared, upper
 
 LEAF_SIZE = 6
 
@@ -151,14 +151,15 @@ def _grow_tree(tree: View, stops: Pointer) -> int:
 @inline
 def _halve(tree: View, start: int, stop: int, low: complex, high: complex) -> int:
     """Put first the edges in the lower half of the box's longer side. Returns where they end."""
-    order, wide, middle = tree.order, (high - low).real > (high - low).imag, start
+    order, span, middle = tree.order, high - low, start
+    wide, margin = below(span.imag, span.real, ALIKE), ALIKE * (span.real + span.imag)
     for place in range(start, stop):
         edge = order[place]
         tail, head = tree.edges[edge]
         offset = tail + head - low - high
         order[place] = order[middle]
         order[middle] = edge
-        middle += (offset.real if wide else offset.imag) < 0.0
+        middle += (offset.real if wide else offset.imag) < -margin
     return middle if start < middle < stop else (start + stop) >> 1
 
 
@@ -203,7 +204,9 @@ def guess_edge(tree: View, point: complex) -> int:
     node = as_int(0)
     while tree.links[node].skip != node + 1:
         second = as_int(tree.links[node + 1].skip)
-        nearer = box_gap_squared(tree, second, point) < box_gap_squared(tree, node + 1, point)
+        nearer = below(
+            box_gap_squared(tree, second, point), box_gap_squared(tree, node + 1, point), ALIKE
+        )
         node = second if nearer else node + 1
     return as_int(tree.order[tree.links[node].start])
 
@@ -218,19 +221,19 @@ def nearest_edge(tree: View, point: complex, edge: int, near: float) -> tuple[in
     while True:
         other = edge + step
         gap = edge_gap_squared(tree, other, point) if 0 <= other < tree.size else np.inf
-        if gap < least:
+        if below(gap, least, ROUNDING):
             edge, least = other, gap
         elif step > 0 and edge == first:
             step = -1
         else:
             break
-    node, nodes = as_int(0), node_count(tree) if least > near * near else 0
+    node, nodes = as_int(0), node_count(tree) if below(near * near, least, ROUNDING) else 0
     while node < nodes:
         node, places = visit(tree, node, box_gap_squared(tree, node, point) < least)
         for place in places:
             other = as_int(tree.order[place])
             gap = edge_gap_squared(tree, other, point)
-            if gap < least:
+            if below(gap, least, ROUNDING):
                 edge, least = other, gap
     return edge, least
 
@@ -268,8 +271,8 @@ def may_cross(tree: View, start: complex, end: complex) -> bool:
 
 
 @routine
-def longest_chord(tree: View) -> complex:
-    """The vector between the two vertices that are farthest apart."""
+def longest_chord(tree: View, margin: float) -> complex:
+    """The vector between the two vertices that are farthest apart, to within `margin`."""
     chord, end = 0j, tree.edges[0].tail
     for turn in range(-2, tree.size):  # Two hops between far ends give a bound to prune by.
         point = end if turn < 0 else tree.edges[turn].tail
@@ -280,14 +283,14 @@ def longest_chord(tree: View) -> complex:
             node, places = visit(tree, node, squared(reach) > squared(chord))
             for place in places:
                 other = tree.edges[tree.order[place]].tail
-                if squared(other - point) > squared(chord):
+                if below(squared(chord), squared(other - point), margin):
                     end, chord = other, other - point
     return chord
 
 
 @kernel
 def diameter_of(tree: Tree) -> float:
-    return length(longest_chord(view_of(tree)))
+    return length(longest_chord(view_of(tree), 0.0))
 
 
 def distances_to(tree: Tree, points: np.ndarray) -> np.ndarray:

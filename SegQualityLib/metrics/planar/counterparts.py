@@ -10,6 +10,7 @@ import numpy as np
 
 from ...kernels.planar.alignment import align
 from ...kernels.planar.counterparts import Nearest, find_nearest
+from ...kernels.planar.points import ALIKE
 from .pair import SlicePair
 
 _SPAN = 32
@@ -30,7 +31,9 @@ class Counterparts:
         return np.unique(keys, return_index=True, return_inverse=True)[1:]
 
     def worst(self) -> tuple[int, int]:
-        first, second = self.pairs[self.distances_mm.argmax()].tolist()
+        """The pair with the largest distance; of several that are equal, the first."""
+        largest = self.distances_mm >= self.distances_mm.max() * (1 - ALIKE)
+        first, second = self.pairs[largest.argmax()].tolist()
         return first, second
 
 

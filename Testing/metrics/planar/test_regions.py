@@ -184,6 +184,24 @@ def test_the_distances_keep_their_order(seed):
     assert swapped["frechet_mm"] == pytest.approx(row["frechet_mm"], rel=1e-3)
 
 
+@pytest.mark.parametrize("plane", ["axial", (1, 0, 1)], ids=["pixels", "oblique"])
+def test_moving_both_inputs_changes_no_distance_although_it_changes_the_rounding(plane):
+    random = np.random.default_rng(0)
+    volumes = np.stack([speckled_pair(random, (24, 24)) for _ in range(6)], axis=-1)
+    results = []
+    for shift in (0, 100.1):
+        affine = np.diag([0.9, 0.9, 0.9, 1])
+        affine[1, 3] = shift  # Along both planes.
+        results.append(sq.compare_slices(*(sq.Labelmap(v, affine) for v in volumes), plane=plane))
+    for table, name in (
+        ("regions", "counterpart"),
+        ("regions", "gromov_hausdorff_mm"),
+        ("rows", "frechet_keypoints_mm"),
+    ):
+        here, there = ([row[name] for row in getattr(result, table)] for result in results)
+        assert there == pytest.approx(here, rel=2e-3, abs=1e-4), name
+
+
 def test_touching_instances_stay_apart_and_a_split_label_stays_one():
     reference = np.zeros((12, 30), int)
     reference[2:10, 2:8], reference[2:10, 8:14] = 7, 900
