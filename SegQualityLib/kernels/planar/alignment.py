@@ -43,6 +43,8 @@ class Pose(NamedTuple):
     """Its principal axis. With `skew`, it decides where several chords are the longest."""
     skew: complex
     """The direction in which its rings reach out most."""
+    inertia: float
+    """In proportion to its rings' polar moment. Of two regions, the one with less is moved."""
 
 
 @inline
@@ -74,7 +76,7 @@ def _pose(tree: View) -> Pose:
         _cleaned(third, ALIKE * inertia * length(chord)),
     )
     angle = np.arctan2(second.imag, second.real) / 2.0
-    return Pose(centroid, chord, complex(np.cos(angle), np.sin(angle)), third)
+    return Pose(centroid, chord, complex(np.cos(angle), np.sin(angle)), third, inertia)
 
 
 @routine
@@ -174,12 +176,20 @@ def align(
     first: Forest, second: Forest, pairs: np.ndarray, zero: float, distances: np.ndarray
 ) -> None:
     """Lower each pair's Hausdorff distance, given as they lie, to what is left once aligned."""
+    posed_first = posed_second = -1
+    first_pose = second_pose = Pose(0j, 0j, 0j, 0j, 0.0)
     for pair in range(len(pairs)):
-        least = distances[pair]
+        least, one, other = distances[pair], pairs[pair, 0], pairs[pair, 1]
         if least == 0.0:
             continue
-        a, b = view_in(first, pairs[pair, 0]), view_in(second, pairs[pair, 1])
-        fixed, free = _pose(a), _pose(b)
+        a, b = view_in(first, one), view_in(second, other)
+        if one != posed_first:  # One large region may be the counterpart of many specks in a row.
+            posed_first, first_pose = one, _pose(a)
+        if other != posed_second:
+            posed_second, second_pose = other, _pose(b)
+        fixed, free = first_pose, second_pose
+        if below(fixed.inertia, free.inertia, ALIKE):  # So the inputs' order does not matter.
+            a, b, fixed, free = b, a, free, fixed
         start = _best_start(a, b, fixed, free, least, zero)
         bound = abs(length(fixed.chord) - length(free.chord)) / 2.0
         # The search sees only the rings, so a pocket may make its start better than its end.

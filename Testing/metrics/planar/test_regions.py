@@ -181,7 +181,8 @@ def test_the_distances_keep_their_order(seed):
     row, swapped = slice_row(*masks), slice_row(*masks[::-1])
     assert row["gromov_hausdorff_mm"] <= row["region_hd_mm"] <= row["frechet_mm"] * 1.001
     assert row["assd_mm"] <= row["hd95_mm"] <= row["hd_mm"] <= row["frechet_mm"]
-    assert swapped["frechet_mm"] == pytest.approx(row["frechet_mm"], rel=1e-3)
+    for name in ("frechet_mm", "gromov_hausdorff_mm", "d_mean_mm"):
+        assert swapped[name] == pytest.approx(row[name], rel=1e-3)
 
 
 @pytest.mark.parametrize("plane", ["axial", (1, 0, 1)], ids=["pixels", "oblique"])
