@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
 from ...kernels.planar.alignment import align
 from ...kernels.planar.counterparts import Nearest, find_nearest
 from ...kernels.planar.points import ALIKE
+from ...kernels.planar.trees import Forest
 from .pair import SlicePair
 
 _SPAN = 32
@@ -24,11 +26,6 @@ class Counterparts:
     pairs: np.ndarray
     """(n, 2): the member and its counterpart, the reference's always first."""
     distances_mm: np.ndarray
-
-    def distinct(self) -> tuple[np.ndarray, np.ndarray]:
-        """Entries that name each pair once, and for each entry its place among those."""
-        keys = self.pairs[:, 0] * len(self.pairs) + self.pairs[:, 1]
-        return np.unique(keys, return_index=True, return_inverse=True)[1:]
 
     def worst(self) -> tuple[int, int]:
         """The pair with the largest distance; of several that are equal, the first."""
@@ -48,16 +45,42 @@ def nearest_rings(pair: SlicePair) -> Counterparts:
 
 
 def aligned_distances_mm(pair: SlicePair, regions: Counterparts) -> np.ndarray:
-    """What is left of each region's distance once its counterpart has been laid over it."""
-    chosen, places = regions.distinct()
-    pairs, distances = regions.pairs[chosen], regions.distances_mm[chosen]
+    """What is left of each region's distance once its counterpart has been laid over it.
+
+    Noise repeats a few shapes thousands of times. Of pairs with the same two shapes, only the one
+    that lies nearest is aligned.
+    """
     forests = [side.regions.forest for side in pair.sections]
+    first, second = (
+        _shape_numbers(forest, pair.zero_mm)[members]
+        for forest, members in zip(forests, regions.pairs.T, strict=True)
+    )
+    order = np.argsort(np.rint(regions.distances_mm / pair.zero_mm), kind="stable")
+    chosen, places = distinct_pairs(first[order], second[order])
+    pairs, distances = regions.pairs[order[chosen]], regions.distances_mm[order[chosen]]
 
     def work(start: int, stop: int) -> None:
         align(*forests, pairs[start:stop], pair.zero_mm, distances[start:stop])
 
     _in_spans(pair, work, len(pairs))
-    return np.minimum(distances[places], regions.distances_mm)
+    return np.minimum(distances[places[order.argsort()]], regions.distances_mm)
+
+
+def distinct_pairs(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first entry of each pair of numbers, and for each entry its place among those."""
+    return np.unique(first * len(second) + second, return_index=True, return_inverse=True)[1:]
+
+
+def _shape_numbers(forest: Forest, zero_mm: float) -> np.ndarray:
+    """A number for each region, which it shares with its shifted copies."""
+    edges, starts = forest.joined.edges, forest.edge_starts
+    if len(starts) == 2:
+        return starts[:1]
+    origins = edges[starts[:-1], :1].repeat(np.diff(starts), axis=0)
+    steps = np.rint((edges - origins).view(float) / zero_mm).astype(np.int64)
+    numbers: dict[bytes, int] = {}
+    shapes = (steps[start:stop].tobytes() for start, stop in pairwise(starts.tolist()))
+    return np.array([numbers.setdefault(shape, len(numbers)) for shape in shapes])
 
 
 def _nearest(pair: SlicePair, by_frechet: bool) -> Counterparts:

@@ -10,7 +10,13 @@ import numpy as np
 from ...columns import Column, Row
 from ...kernels.planar.trees import diameter_of
 from ...options import Options
-from .counterparts import Counterparts, aligned_distances_mm, nearest_regions, nearest_rings
+from .counterparts import (
+    Counterparts,
+    aligned_distances_mm,
+    distinct_pairs,
+    nearest_regions,
+    nearest_rings,
+)
 from .keypoints import keypoint_sum
 from .pair import SlicePair
 
@@ -98,7 +104,7 @@ def measure(pair: SlicePair, options: Options) -> Row:
     keypoints = keypoint_sum(pair, rings.worst(), options)
     term = frechet.max()
     if options.frechet == "keypoints":
-        chosen, places = rings.distinct()
+        chosen, places = distinct_pairs(*rings.pairs.T)
         sums = [keypoint_sum(pair, ends, options) for ends in rings.pairs[chosen].tolist()]
         term, terms = keypoints, np.array(sums)[places[worst_rings]]
     others = np.arange(len(frechet)), (values["side"] == "reference").astype(int)

@@ -203,6 +203,15 @@ def test_moving_both_inputs_changes_no_distance_although_it_changes_the_rounding
         assert there == pytest.approx(here, rel=2e-3, abs=1e-4), name
 
 
+def test_repeated_shapes_each_get_the_distance_of_their_own_pair():
+    radii = [(4, 3), (4, 5.5), (4, 3), (2, 3), (4, 5.5), (2, 4)]
+    reference = [circle(r, (40 * n, 0)) for n, (r, _) in enumerate(radii)]
+    candidate = [circle(r, (40 * n, 6 - n)) for n, (_, r) in enumerate(radii)]
+    regions = sq.compare_slices(reference, candidate).regions
+    expected = [abs(a - b) for a, b in radii] * 2
+    assert [row["gromov_hausdorff_mm"] for row in regions] == pytest.approx(expected, rel=3e-3)
+
+
 def test_touching_instances_stay_apart_and_a_split_label_stays_one():
     reference = np.zeros((12, 30), int)
     reference[2:10, 2:8], reference[2:10, 8:14] = 7, 900
