@@ -66,7 +66,15 @@ class Contours(Shape):
         """Each plane's area through the whole of its slab, as planning systems count volume."""
         from .lofting import slabs
 
-        return slabs(self.planes).moved(self.frame).solid()
+        mesh, misplaced = slabs(self.planes)
+        self._known["misplaced"] = misplaced * abs(float(np.linalg.det(self.frame)))
+        return mesh.moved(self.frame).solid()
+
+    def misplaced_mm3(self) -> float:
+        """A bound on the volume that lies in only one of `solid()` and the true slabs."""
+        if "misplaced" not in self._known:
+            self.solid()
+        return self._known["misplaced"]
 
     def moved(self, matrix: np.ndarray) -> Contours:
         return replace(self, frame=matrix @ self.frame)

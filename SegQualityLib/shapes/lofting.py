@@ -17,9 +17,11 @@ from vtkmodules.vtkCommonDataModel import vtkImageData
 from vtkmodules.vtkFiltersCore import vtkFlyingEdges3D
 
 from ..exceptions import InputError
+from ..kernels.planar.areas import ODD, area_parts
 from ..kernels.ring_fields import signed_distances
 from .contours import Plane
 from .polydata import from_polydata
+from .rings import Rings
 from .surface import Surface
 
 MAX_NODES = 30_000_000
@@ -28,6 +30,7 @@ STEP_SHARE = 1e-5
 """The height of a flat step between two sheets, as a share of its slab's."""
 MARGIN_NODES = 2.37
 """Not a whole number, so that round coordinates do not fall on nodes."""
+_NOISE_NODES = 1e-9
 
 Sheet = tuple[float, np.ndarray]
 """A height, and the signed distances there."""
@@ -39,12 +42,21 @@ class _Lattice:
     step: float
     shape: tuple[int, ...]
 
+    def edges(self, plane: Plane) -> np.ndarray:
+        """The (n, 2) tails and heads of the plane's rings, as complex numbers of nodes."""
+        rings = Rings.of([(ring - self.origin) @ (1, 1j) / self.step for ring in plane.rings])
+        return np.column_stack([rings.points, rings.following])
+
     def field(self, plane: Plane, reach: float) -> np.ndarray:
-        rings = [(ring - self.origin) / self.step for ring in plane.rings]
-        edges = np.concatenate([np.hstack([ring, np.roll(ring, -1, axis=0)]) for ring in rings])
         field = np.empty(self.shape, np.float32)
-        signed_distances(edges, reach, field)
+        signed_distances(self.edges(plane).view(float), reach, field)
         return field
+
+    def placed(self, mesh: Surface, sheets: Sequence[Sheet]) -> Surface:
+        """From nodes and sheets' numbers to the contours' frame."""
+        heights = np.interp(mesh.vertices[:, 2], range(len(sheets)), [sheet[0] for sheet in sheets])
+        flat = mesh.vertices[:, :2] * self.step + self.origin
+        return mesh.with_vertices(np.column_stack([flat, heights]))
 
     def outside(self) -> np.ndarray:
         return np.broadcast_to(np.float32(-1e3), self.shape)
@@ -66,32 +78,50 @@ def _mean_width(planes: Sequence[Plane]) -> float:
     """Twice the area over the perimeter, taking rings in a plane's largest one for holes."""
     area = length = 0.0
     for plane in planes:
-        sides = [np.roll(ring, -1, axis=0) - ring for ring in plane.rings]
-        areas = np.array(
-            [
-                abs((ring - ring[0])[:, 0] @ side[:, 1] - (ring - ring[0])[:, 1] @ side[:, 0]) / 2
-                for ring, side in zip(plane.rings, sides, strict=True)
-            ]
-        )
+        rings = Rings.of([ring @ (1, 1j) for ring in plane.rings])
+        areas = np.abs(rings.areas())
         outer = plane.rings[areas.argmax()]
         low, high = outer.min(axis=0), outer.max(axis=0)
         within = [((low < ring) & (ring < high)).all() for ring in plane.rings]
         area += abs(np.where(within, -areas, areas).sum())
-        length += sum(np.linalg.norm(side, axis=1).sum() for side in sides)
+        length += np.abs(rings.following - rings.points).sum()
     return 2 * area / length
 
 
-def slabs(planes: Sequence[Plane]) -> Surface:
-    """Each plane's region, drawn straight through its slab."""
+def slabs(planes: Sequence[Plane]) -> tuple[Surface, float]:
+    """Each plane's region, drawn straight through its slab, and a bound on the volume misplaced.
+
+    The lattice cuts the rings' corners. What it loses and what it adds both count.
+    """
     lattice = _lattice(planes)
     sheets: list[Sheet] = []
+    floors = []
     for run in _runs(planes):
         sheets.append((run[0].low, lattice.outside()))
         for plane in run:
             field = lattice.field(plane, 3.0)
+            floors.append(len(sheets))
             sheets += [(plane.low + _step(plane), field), (plane.high - _step(plane), field)]
         sheets.append((run[-1].high, lattice.outside()))
-    return _zero_surface(sheets, lattice)
+    mesh, misplaced = _zero_surface(sheets), 0.0
+    for plane, meshed in zip(planes, _wall_feet(mesh, floors), strict=True):
+        shared, lost, added = area_parts(lattice.edges(plane), meshed, _NOISE_NODES, ODD)
+        in_steps = 4 * STEP_SHARE * shared  # Its own two, and its neighbours'.
+        misplaced += (lost + added + in_steps) * lattice.step**2 * (plane.high - plane.low)
+    return lattice.placed(mesh, sheets), misplaced
+
+
+def _wall_feet(mesh: Surface, floors: Sequence[int]) -> Iterator[np.ndarray]:
+    """For each of these sheets, the (n, 2) edges on which the walls up to the next one stand."""
+    corners = mesh.vertices[:, 2].astype(np.float32)[mesh.triangles.T]
+    lows, highs = corners.min(axis=0), corners.max(axis=0)
+    standing = np.flatnonzero((highs == lows + 1) & (corners.sum(axis=0) == 3 * lows + 1))
+    standing = standing[np.argsort(lows[standing], kind="stable")]
+    after_apex = (corners[:, standing].argmax(axis=0)[:, None] + (1, 2)) % 3
+    ends = mesh.triangles[standing[:, None], after_apex]
+    edges, levels = mesh.vertices[ends, 0] + 1j * mesh.vertices[ends, 1], lows[standing]
+    for floor in floors:
+        yield edges[levels.searchsorted(floor) : levels.searchsorted(floor, "right")]
 
 
 def skin(planes: Sequence[Plane]) -> Surface:
@@ -107,7 +137,7 @@ def skin(planes: Sequence[Plane]) -> Surface:
             sheets += [(plane.height, field), *_endings(plane, field, above)]
         sheets += [(last.height, fields[-1]), (last.high - _step(last), fields[-1])]
         sheets.append((last.high, lattice.outside()))
-    return _zero_surface(sheets, lattice)
+    return lattice.placed(_zero_surface(sheets), sheets)
 
 
 def _step(plane: Plane) -> float:
@@ -145,7 +175,8 @@ def _endings(plane: Plane, below: np.ndarray, above: np.ndarray) -> list[Sheet]:
     ]
 
 
-def _zero_surface(sheets: list[Sheet], lattice: _Lattice) -> Surface:
+def _zero_surface(sheets: Sequence[Sheet]) -> Surface:
+    """In units of nodes across, and of sheets upwards."""
     stack = np.stack([field for _, field in sheets])
     image = vtkImageData()
     image.SetDimensions(*stack.shape[::-1])
@@ -159,6 +190,4 @@ def _zero_surface(sheets: list[Sheet], lattice: _Lattice) -> Surface:
     mesh = from_polydata(mesher.GetOutput())
     if not len(mesh.triangles):
         raise InputError("A structure's contours are too thin to enclose a volume. Leave it out.")
-    heights = np.interp(mesh.vertices[:, 2], range(len(sheets)), [height for height, _ in sheets])
-    flat = mesh.vertices[:, :2] * lattice.step + lattice.origin
-    return mesh.with_vertices(np.column_stack([flat, heights]))
+    return mesh

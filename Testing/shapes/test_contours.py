@@ -1,5 +1,7 @@
 """Planar contours as 3D shapes."""
 
+from functools import reduce
+
 import numpy as np
 import pytest
 import shapely
@@ -9,6 +11,7 @@ import SegQualityLib as sq
 from SegQualityLib.shapes.contours import contours_of
 from SegQualityLib.shapes.segmentation import Segment, Segmentation, Source
 from Testing.inputs_for_tests import circle, read
+from Testing.outlines import star
 
 
 def limits(heights, gap_mm=None):
@@ -61,6 +64,27 @@ def test_the_volume_is_each_planes_area_times_its_slab_in_any_orientation(seed):
     shape = contours_of([ring @ turn + 300 for rings in stack for ring in rings])
     assert shape.solid().volume_mm3 == pytest.approx(np.dot(areas, [2, 2, 2.5, 3, 3]), rel=2e-3)
     assert shape.surface().survey().closed
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_misplaced_volume_is_what_shapely_finds_between_the_rings_and_the_mesh(seed):
+    random, heights = np.random.default_rng(seed), (0, 2, 4, 10)
+    stack = [[star(random, 30), star(random, 5, 1.5)] for _ in heights]
+    rings = [np.insert(r, 2, z, axis=1) for z, own in zip(heights, stack, strict=True) for r in own]
+    shape = contours_of(rings).moved(np.diag([2, -2, 1, 1]))
+    solid = shape.solid()
+    between = 0
+    for z, (outer, inner) in zip(heights, stack, strict=True):
+        cut = sq.compare_slices(
+            *[sq.Surface(solid.vertices, solid.triangles)] * 2, through=(0, 0, z), metrics="overlap"
+        )
+        outline = cut.stacks[0].sections(0)[0].outline
+        meshed = [
+            shapely.Polygon(outline[n].view(float).reshape(-1, 2)) for n in range(len(outline))
+        ]
+        drawn = [shapely.Polygon(ring * (2, -2)) for ring in (outer, inner)]
+        between += 2 * reduce(shapely.symmetric_difference, meshed + drawn).area
+    assert between <= shape.misplaced_mm3() <= between + 5e-5 * solid.volume_mm3
 
 
 def test_a_tube_has_no_faces_between_its_slices():
