@@ -35,6 +35,8 @@ def check_plot(
         raise InputError("A plot needs matplotlib: pip install matplotlib.") from None
     columns = {column.name: column for column in planar.measured_columns(options)}
     names = [measure] if measure else ["d_mm", "d_mean_mm"] if "d_mm" in columns else ["q"]
+    if not columns:
+        raise InputError("A plot needs overlap or distance among the metrics.")
     if names[0] not in columns:
         raise InputError(f"There is no column {names[0]} to plot. Use one of {', '.join(columns)}.")
     return saving.checked_output(path, inputs, SUFFIXES), [columns[name] for name in names]
@@ -51,7 +53,7 @@ def save_plot(
 
     with rc_context({"text.parse_math": False, "text.usetex": False}):  # Names are text.
         figure = Figure(layout="constrained")
-        if not result.rows:
+        if not any(row["slices"] for row in result.summary):
             figure.suptitle("Neither input has anything on these slices.")
         elif result.planar:
             _draw_contours(figure, result)

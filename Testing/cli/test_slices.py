@@ -59,6 +59,7 @@ def test_a_plot_shows_its_colours(ending):
     ("flags", "words"),
     [
         ("--plot truth.png", "one of the inputs"),
+        ("--plot plot.png --metrics lesions", "overlap or distance"),
         ("--plot plot.xyz", "no known format"),
         ("--plot plot.png --plot-column nope", "frechet_mm"),
     ],
@@ -66,6 +67,12 @@ def test_a_plot_shows_its_colours(ending):
 def test_a_bad_plot_gives_status_2(flags, words, capsys):
     assert run(f"slices truth.png far.png {flags}") == 2
     assert words in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("ending", ["nrrd", "png"])
+def test_a_plot_of_nothing_says_so(ending, tmp_path):
+    assert run(f"slices truth.{ending} far.{ending} --min-region-mm2 500 --plot plot.svg") == 0
+    assert "Neither input has anything" in (tmp_path / "plot.svg").read_text(encoding="utf-8")
 
 
 def test_rank_prints_and_saves_the_best_first(capsys):
