@@ -154,8 +154,7 @@ def _ranking(results: Mapping[str, Result], by: str, options: Options) -> Rankin
             rows[name][column.name] = score
 
     chosen = next(column for column in columns if column.name == by)
-    sign = -1 if chosen.better == "higher" else 1
-    keys = {n: math.inf if math.isnan(r[by]) else sign * r[by] for n, r in rows.items()}
+    keys = {name: _badness(rows[name][by], chosen, table) for name, table in tables.items()}
     for name, row in rows.items():
         row["rank"] = 1 + sum(key < keys[name] for key in keys.values())
     others = [replace(c, main=c.name in _SHOWN) for c in columns if c is not chosen]
@@ -175,6 +174,13 @@ def _ranking(results: Mapping[str, Result], by: str, options: Options) -> Rankin
         by=by,
         results=results,
     )
+
+
+def _badness(score: float, column: Column, segments: Sequence[Row]) -> float:
+    """An undefined score is the worst, unless the candidate is as empty as the reference."""
+    if math.isnan(score):
+        return -math.inf if all(row["status"] == "absent" for row in segments) else math.inf
+    return -score if column.better == "higher" else score
 
 
 def _segments(result: Result) -> Table:

@@ -118,3 +118,15 @@ def test_a_candidate_without_volume_does_not_win_by_having_no_error():
         "near": sq.Labelmap(np.ones((3, 3, 4), int), np.eye(4)),
     }
     assert sq.rank(cube, candidates, by="false_positive_mm3").rows[0]["candidate"] == "near"
+
+
+@pytest.mark.parametrize("by", ["d_percent", "d_mm", "q", "hd_mm"])
+@pytest.mark.parametrize("shape", [(9, 9), (9, 9, 9)], ids=["2D", "3D"])
+def test_where_the_reference_is_empty_finding_nothing_is_best(by, shape):
+    nothing, speck = np.zeros((2, *shape), np.uint8)
+    speck[2:5, 2:5] = 1
+    ranking = sq.rank(nothing, {"speck": speck, "nothing": nothing}, by, spacing=1)
+    assert [(row["rank"], row["candidate"]) for row in ranking.rows] == [
+        (1, "nothing"),
+        (2, "speck"),
+    ]
