@@ -229,6 +229,15 @@ def test_the_cut_of_a_box_adds_no_contour(as_mesh):
     assert row["added_path_mm"] == pytest.approx(5 if as_mesh else 4)
 
 
+@pytest.mark.parametrize("instances", [False, True])
+def test_within_cuts_through_pixels_when_the_grids_differ(instances):
+    array = np.zeros((10, 10, 3), int)
+    array[1:3, 1:8], array[3:8, 1:8] = 1, 1 + instances
+    maps = [sq.Labelmap(array, shift(x, 0, 0)) for x in (0, 0.3)]
+    row = slice_row(*maps, instances=instances, within=(-5, -5, -5, 4.8, 20, 5), through=(0, 0, 1))
+    assert row["q"] == pytest.approx((4.8 - 0.8) / (4.8 - 0.5))
+
+
 def test_within_agrees_with_3d_on_oblique_planes():
     options = {"within": ball(6, (4, 5, 8)), "metrics": "overlap"}
     inputs = ball(7, (2, 2, 6)), box((0, 0, 0), (9, 9, 9))

@@ -25,7 +25,7 @@ Cutter = Callable[[int], Section]
 
 
 def cutter_of(
-    shape: Shape | None, planes: Planes, region: Region | None, whole_pixels: bool = True
+    shape: Shape | None, planes: Planes, region: Region | None, whole_pixels: bool
 ) -> Cutter:
     """A shape's own pixels or rings on the planes that are its own, and its meshes' elsewhere.
 
@@ -55,14 +55,15 @@ def cutter_of(
 
 
 def instances_cutter(
-    whole: Shape, parts: Sequence[Shape], planes: Planes, region: Region | None
+    whole: Shape, parts: Sequence[Shape], planes: Planes, region: Region | None, whole_pixels: bool
 ) -> Cutter:
     """Each part is one region wherever it is cut; its label is its place in `parts`, from 1."""
-    if isinstance(whole, Mask) and (labels := _painted(whole, parts)) is not None:
+    traceable = whole_pixels or region is None
+    if traceable and isinstance(whole, Mask) and (labels := _painted(whole, parts)) is not None:
         own = _own_pixels(labels, None, whole.affine, planes, region)
         if own and own.served.all():
             return lambda index: own.cut(index).as_instances()
-    cutters = [cutter_of(part, planes, region) for part in parts]
+    cutters = [cutter_of(part, planes, region, whole_pixels) for part in parts]
     met = np.array([planes.meeting(part) for part in parts])
 
     def cut(index: int) -> Section:

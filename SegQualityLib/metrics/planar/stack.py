@@ -46,19 +46,18 @@ class Stack:
 
 def stack_of(pair: Pair, planes: Planes, options: Options) -> Stack:
     shapes, cutters = measured_shapes(pair, options), []
-    masks = [shape for shape in shapes if isinstance(shape, Mask)]
-    counted = len(masks) == sum(map(bool, shapes)) and (len(masks) < 2 or bool(joint_box(masks)))
-    for side, shape in enumerate(shapes):
+    present = [shape for shape in shapes if shape]
+    masks = [shape for shape in present if isinstance(shape, Mask)]
+    one_lattice = len(masks) == len(present) and (len(masks) < 2 or bool(joint_box(masks)))
+    for side, shape in zip(SIDES, shapes, strict=True):
         try:
-            if shape and (instances := getattr(pair, SIDES[side]).instances):
-                parts = (measured_shapes(Pair(part, None), options)[0] for part in instances)
-                cutters.append(
-                    instances_cutter(shape, list(filter(None, parts)), planes, pair.region)
-                )
+            if shape and (instances := getattr(pair, side).instances):
+                measured = (measured_shapes(Pair(part, None), options)[0] for part in instances)
+                parts = [part for part in measured if part]
+                cutters.append(instances_cutter(shape, parts, planes, pair.region, one_lattice))
             else:
-                cutters.append(cutter_of(shape, planes, pair.region, counted))
+                cutters.append(cutter_of(shape, planes, pair.region, one_lattice))
         except InputError as error:
-            raise InputError(f'Segment "{pair.name}" of the {SIDES[side]}: {error}') from None
-    met = np.any([planes.meeting(shape) for shape in shapes if shape], axis=0)
-    indices = np.flatnonzero(met).tolist()
+            raise InputError(f'Segment "{pair.name}" of the {side}: {error}') from None
+    indices = np.flatnonzero(np.any([planes.meeting(shape) for shape in present], axis=0)).tolist()
     return Stack(pair, planes, indices, cutters, options.min_region_mm2)
