@@ -14,8 +14,8 @@ from .kernels.planar.hausdorff import Gap, ring_hausdorff
 from .kernels.planar.pockets import region_hausdorff
 from .metrics.planar import counterparts
 from .metrics.planar.keypoints import keypoints_of
-from .metrics.planar.pair import SlicePair
-from .metrics.planar.stack import SIDES, Stack
+from .metrics.planar.pair import SIDES, SlicePair
+from .metrics.planar.stack import Stack
 from .slicing import SliceResult
 from .workers import Workers
 

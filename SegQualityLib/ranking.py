@@ -20,6 +20,7 @@ from .exceptions import InputError
 from .files import load
 from .metrics import lesions
 from .metrics.planar import summary
+from .metrics.planar.contours import ADDED_PATH
 from .options import Options
 from .results import Result, Table
 from .shapes.segmentation import Segmentation, Source
@@ -65,8 +66,8 @@ def rank(
     `by` is a column of `compare_slices` or of `compare`; by default `d_percent`. It is averaged
     within each segment and then over the segments. A name that both modes have means the 3D
     column, unless `plane`, `step`, `through` or `min_region_mm2` is given. What only one side has
-    counts as the worst, so leaving out what is hard cannot win. The keywords are
-    those of `compare_slices`.
+    counts as the worst, so leaving out what is hard cannot win. The keywords are those of
+    `compare_slices`.
 
     >>> square = np.array([(0, 0), (4, 0), (4, 4), (0, 4)])
     >>> ranking = rank([square], {"far": [square + 2], "near": [square + 1]})
@@ -74,8 +75,7 @@ def rank(
     ['near', 'far']
     """
     options, named = Options.from_keywords(keywords), _named(candidates)
-    by = by or (None if "distance" in options.metrics else "q")
-    by = by or ("d_mm" if options.frechet == "keypoints" else "d_percent")
+    by = by or _default_column(options)
     if any(column.name == by for column in lesions.columns(options)):
         options = replace(options, metrics=(*options.metrics, "lesions"))
     results: dict[str, Result] = {}
@@ -91,6 +91,12 @@ def rank(
         for name, candidate in named.items():
             results[name] = _compared(first, name, candidate, by_slices, options, workers)
     return _ranking(results, by, options)
+
+
+def _default_column(options: Options) -> str:
+    if "distance" not in options.metrics:
+        return "q"
+    return "d_mm" if options.frechet == "keypoints" else "d_percent"
 
 
 def _named(candidates: Mapping[str, Any] | Sequence[Any]) -> dict[str, Any]:
@@ -190,20 +196,10 @@ def _segments(result: Result) -> Table:
 def _scores(results: Mapping[str, Result], column: Column) -> dict[str, float]:
     """Each candidate's value of the column, over all its segments."""
     name = column.name
-    if column.kind is int or column.unit in ("mm²", "mm³") or name == "added_path_mm":
+    if column.kind is int or column.unit in ("mm²", "mm³") or name == ADDED_PATH.name:
         return {key: _total(_segments(result), name) for key, result in results.items()}
-    if not column.unit:  # A ratio, which a miss would leave undefined or even at its best.
-        worst = float(column.better == "lower")
-        return {
-            key: summary.mean(
-                _known(
-                    [{name: worst} if row["status"] in _LONE else row for row in _segments(r)], name
-                )
-            )
-            for key, r in results.items()
-        }
     if column.unit != "mm":
-        return {key: summary.mean(_known(_segments(r), name)) for key, r in results.items()}
+        return {key: _mean(_segments(result), column) for key, result in results.items()}
     penalties, scores = _penalties(results, name), {}
     for key, result in results.items():
         by_segment: dict[str, list[float]] = {}
@@ -213,6 +209,13 @@ def _scores(results: Mapping[str, Result], column: Column) -> dict[str, float]:
                 by_segment.setdefault(row["segment"], []).append(min(value, penalty))
         scores[key] = summary.mean([summary.mean(values) for values in by_segment.values()])
     return scores
+
+
+def _mean(rows: Sequence[Row], column: Column) -> float:
+    if not column.unit:  # A ratio, which a miss would leave undefined or even at its best.
+        worst = {column.name: float(column.better == "lower")}
+        rows = [worst if row["status"] in _LONE else row for row in rows]
+    return summary.mean(_known(rows, column.name))
 
 
 def _total(rows: Sequence[Row], name: str) -> float:

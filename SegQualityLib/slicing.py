@@ -94,10 +94,9 @@ def compare_segmentation_slices(
                 lesion_notes += solids.notes
                 for row in (total, *(part.row for part in parts)):
                     row |= values
+            if not parts:  # A 2D image has a row for each segment, as a volume has.
+                parts.append(_Measured(total | {"slice": 0}, []))
 
-    if both_planar:  # A 2D image has a row for each segment, as a volume has.
-        for total, parts in zip(summaries, measured, strict=True):
-            parts += [] if parts else [_Measured(total | {"slice": 0}, [])]
     slices = [part for parts in measured for part in parts]
     heading = planar.SEGMENT, planar.SLICE, planar.POSITION
     tables = {

@@ -16,6 +16,10 @@ from .surface import MAX_COORDINATE_MM, Surface
 
 PLANE_TOLERANCE_MM = 0.05
 """Files round their coordinates, often to 0.01 mm; heights this near are one plane."""
+WHOLE_MULTIPLE = 0.03
+"""A gap within this share of a slice of a whole number of slices is that number."""
+_WIDEST_SLICE = 5.1
+"""In usual gaps. A wider gap says nothing of the slice distance beside it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,11 +177,11 @@ def _slabs(heights: np.ndarray, gap_mm: float | None) -> tuple[np.ndarray, np.nd
             "All its contours lie on one plane, so their thickness is unknown. Convert it to a "
             "label map first."
         )
-    steps = np.pad(np.where(gaps <= 5.1 * usual, gaps, 0), 1)
+    steps = np.pad(np.where(gaps <= _WIDEST_SLICE * usual, gaps, 0), 1)
     beside = np.maximum(steps[:-2], steps[2:])
     beside[beside == 0] = usual
     ratio = gaps / beside
-    skipped = (ratio > 3) | ((ratio > 1.5) & (np.abs(ratio - np.rint(ratio)) < 0.03))
+    skipped = (ratio > 3) | ((ratio > 1.5) & (np.abs(ratio - np.rint(ratio)) < WHOLE_MULTIPLE))
     middles = np.where(skipped, np.nan, heights[:-1] + gaps / 2)
     lows, highs = np.append(np.nan, middles), np.append(middles, np.nan)
     half = np.nan_to_num(np.fmax(heights - lows, highs - heights), nan=usual / 2)

@@ -89,6 +89,8 @@ def _painted(whole: Mask, parts: Sequence[Shape]) -> np.ndarray | None:
 
 @dataclass(frozen=True)
 class _Own:
+    """Sections that a shape holds as it is stored."""
+
     served: np.ndarray
     """Which planes need no mesh."""
     cut: Cutter
@@ -97,6 +99,7 @@ class _Own:
 def _own_pixels(
     labels: np.ndarray, code: int | None, affine: np.ndarray, planes: Planes, region: Region | None
 ) -> _Own | None:
+    """The layers whose `labels` equal `code`, or all labels; None if the planes are oblique."""
     rates = planes.normal @ affine[:3, :3]
     axis = int(np.abs(rates).argmax())
     others = [other for other in range(3) if other != axis]
@@ -105,7 +108,7 @@ def _own_pixels(
         return None
     places = (planes.positions_mm - planes.normal @ affine[:3, 3]) / rates[axis]
     layers, stack = np.rint(places).astype(int), np.moveaxis(labels, axis, 0)
-    beyond = (places < -0.5 - LATTICE_TOLERANCE_VOXELS) | (places > len(stack) - 0.49)
+    beyond = np.abs(places - (len(stack) - 1) / 2) > len(stack) / 2 + LATTICE_TOLERANCE_VOXELS
     *steps, origin = planes.flattened(affine[:3].T).tolist()
     # Rounding in a turned grid would tilt the pixels' rows, and so slow down the sweep of areas.
     axes = [

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..exceptions import InputError
-from .contours import PLANE_TOLERANCE_MM, Contours
+from .contours import PLANE_TOLERANCE_MM, WHOLE_MULTIPLE, Contours
 from .grid import Grid
 from .segmentation import Segmentation
 from .shape import Shape, box_corners
@@ -24,6 +24,7 @@ class Planes:
     axes: np.ndarray
     """Rows: the x and the y of every plane, and their normal, as right-handed units in RAS."""
     numbers: np.ndarray
+    """As the column `slice` gives them."""
     positions_mm: np.ndarray
     """Along the normal, from the origin of RAS."""
     pixel_mm: float
@@ -77,7 +78,7 @@ def planes_for(
     in_plane = np.eye(3) if grid is None else grid.affine[:3, :3].T
     if axis is not None:
         in_plane = np.delete(in_plane, axis, axis=0)
-    pixel_mm = float(np.linalg.norm(in_plane, axis=1).min()) * (_unit_mm(own) if not grid else 1)
+    pixel_mm = float(np.linalg.norm(in_plane, axis=1).min()) * (1 if grid else _unit_mm(own))
 
     known, gap = np.zeros(1), pixel_mm
     if grid is not None and axis is not None:
@@ -151,7 +152,7 @@ def _contour_planes(stacks: Sequence[Contours], normal: np.ndarray) -> tuple[np.
     filled = [ordered[-1:]]
     for low, high in zip(ordered[-2::-1], ordered[:0:-1], strict=True):
         count = round((high - low) / gap)
-        skips = count > 1 and abs((high - low) / gap - count) < 0.03 * count
+        skips = count > 1 and abs((high - low) / gap - count) < WHOLE_MULTIPLE * count
         filled.append(np.linspace(low, high, count if skips else 1, endpoint=False))
     return np.concatenate(filled[::-1]), gap
 

@@ -11,18 +11,7 @@ from ..lanes import greater, lesser
 from ..vectors import Vector
 from .hausdorff import EXACT, Search, ring_gap
 from .pockets import with_pockets
-from .points import (
-    ALIKE,
-    STILL,
-    Motion,
-    below,
-    cross,
-    length,
-    moved,
-    scaled,
-    squared,
-    times,
-)
+from .points import ALIKE, STILL, Motion, below, cross, length, moved, scaled, squared, times
 from .trees import Forest, View, longest_chord, view_in
 
 REFINEMENT_STEPS = 80
@@ -71,10 +60,8 @@ def _pose(tree: View) -> Pose:
             third += scaled(point, weight * squared(point))
             inertia += weight * squared(point)
     chord = longest_chord(tree, ALIKE)
-    second, third = (
-        _cleaned(second, ALIKE * inertia),
-        _cleaned(third, ALIKE * inertia * length(chord)),
-    )
+    second = _cleaned(second, ALIKE * inertia)
+    third = _cleaned(third, ALIKE * inertia * length(chord))
     angle = np.arctan2(second.imag, second.real) / 2.0
     return Pose(centroid, chord, complex(np.cos(angle), np.sin(angle)), third, inertia)
 
@@ -90,6 +77,7 @@ def _laying(line: complex, onto: complex, mirror: float, centre: complex, place:
 
 @inline
 def _best_start(a: View, b: View, fixed: Pose, free: Pose, least: float, zero: float) -> Motion:
+    """Of the ways to lay a line of `b` on one of `a`, the best, if it beats `least` as they lie."""
     best, edge = STILL, as_int(-1)
     lines = (
         (free.chord, fixed.chord),
@@ -201,6 +189,6 @@ def align(
             if gap.distance < least:
                 gap = with_pockets(a, b, motion, gap, zero)
             least = lesser(least, gap.distance)
-            if gap.edge >= 0 or least == 0.0:
+            if gap.edge >= 0 or least == 0.0:  # No pocket set the distance.
                 break
         distances[pair] = least

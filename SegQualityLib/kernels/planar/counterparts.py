@@ -30,6 +30,8 @@ class Family(NamedTuple):
 
 
 class Nearest(NamedTuple):
+    """Members of the other side, and how far away each is."""
+
     member: np.ndarray
     distance: np.ndarray
 
@@ -90,11 +92,6 @@ def _take_likeliest(rivals: Nearest, count: int) -> tuple[int, float]:
     return rival, bound
 
 
-@inline
-def _pointers(nearest: Nearest) -> Nearest:
-    return Nearest(numbers(nearest.member, 0), numbers(nearest.distance, 0))
-
-
 def find_nearest(
     own: Family,
     other: Family,
@@ -130,7 +127,8 @@ def _find(
     start: int,
     stop: int,
 ) -> None:
-    atlas, others, rivals = view_of(other.atlas), numbers(other.extents, 0), _pointers(listed)
+    atlas, others = view_of(other.atlas), numbers(other.extents, 0)
+    rivals = Nearest(numbers(listed.member, 0), numbers(listed.distance, 0))
     for member in range(start, stop):
         a, extents = view_in(own, member), numbers(own_extents, member * WAYS)
         best, least, box = as_int(-1), np.inf, a.boxes[0]

@@ -20,6 +20,7 @@ from .trees import Tree, View, view_of
 BLOCKED = 2.0
 """In place of a share of an edge, where none can be reached."""
 ACCURACY = 1e-3
+"""The search ends when a leash that is too short and one that suffices differ by this share."""
 
 
 class Run(NamedTuple):

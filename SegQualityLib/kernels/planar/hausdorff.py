@@ -75,16 +75,20 @@ def _peak(
     if not (below(end, rise, ROUNDING) and below(start, fall, ROUNDING)):
         return lesser(greater(start, rise), greater(fall, end)), 0.5
     share = (fall - start) / (fall - start + rise - end)
-    return greater(greater(start, end), start + share * (rise - start)), lesser(
-        greater(share, 0.02), 0.98
-    )
+    top = greater(greater(start, end), start + share * (rise - start))
+    return top, lesser(greater(share, 0.02), 0.98)  # Off the ends, so that splitting gets on.
 
 
 @routine
 def _farthest(
     source: View, target: View, motion: Motion, first: int, worst: float, search: Search
 ) -> Gap:
-    """The point of the moved `source` rings that is farthest from `target`, if beyond `worst`."""
+    """The point of the moved `source` rings that is farthest from `target`, if beyond `worst`.
+
+    It walks once round from the edge `first`. `reach` bounds the distance where the walk stands,
+    and is `fresh` if it was probed there, at the target's edge `near`. A stretch that could hide a
+    larger distance between its ends is split where that would peak.
+    """
     count = source.size
     point_found, foot_found, edge_found = 0j, 0j, -1
     reach, near, previous, fresh = np.inf, as_int(0), complex(np.nan, 0.0), False

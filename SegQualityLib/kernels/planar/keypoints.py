@@ -10,6 +10,7 @@ ANGLE_LIMIT = np.radians(30.0)
 FLAT = 1e-9
 """Angles and relative differences below this are rounding."""
 LEFT, DOWN, DIAGONAL = 0, 1, 2
+"""Whether a matching came from the previous point of `b`, of `a`, or of both."""
 FIRST, LAST = 0, 1
 
 

@@ -50,11 +50,7 @@ def length_beyond(edges: np.ndarray, other: Tree, tolerance: float, zero: float)
 
 @kernel
 def _length_beyond(
-    edges: np.ndarray,
-    other: Tree,
-    tolerance: float,
-    zero: float,
-    scratch: np.ndarray,
+    edges: np.ndarray, other: Tree, tolerance: float, zero: float, scratch: np.ndarray
 ) -> float:
     view, total = view_of(other), 0.0
     lows, highs = numbers(scratch, 0), numbers(scratch, view.size)  # One edge's parts, in order.

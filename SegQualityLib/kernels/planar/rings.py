@@ -10,11 +10,15 @@ from .trees import Edge, Forest, Tree, encloses, node_count, view_in, view_of, v
 STRAIGHT = 1e-9
 """A turn by less than this many radians is no corner."""
 VOTERS = 5
+"""How many points of a ring decide whether another holds it."""
 
 
 @kernel
 def follow(successors: np.ndarray, order: np.ndarray, starts: np.ndarray) -> int:
-    """List the cycles of a permutation one after another, and return how many there are."""
+    """List the cycles of a permutation one after another, and return how many there are.
+
+    `successors` is used up.
+    """
     rings, count = 0, 0
     for edge in range(len(successors)):
         if successors[edge] >= 0:

@@ -11,6 +11,8 @@ from ...shapes.section import Section
 from ...shapes.segmentation import status_of
 from ...workers import Workers
 
+SIDES = ("reference", "candidate")
+
 
 class SlicePair:
     def __init__(self, sections: Sequence[Section], planes: Planes, workers: Workers) -> None:

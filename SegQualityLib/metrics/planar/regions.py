@@ -18,7 +18,7 @@ from .counterparts import (
     nearest_rings,
 )
 from .keypoints import keypoint_sum
-from .pair import SlicePair
+from .pair import SIDES, SlicePair
 
 
 def _length(name: str, title: str, meaning: str, main: bool = False) -> Column:
@@ -107,6 +107,7 @@ def measure(pair: SlicePair, options: Options) -> Row:
         chosen, places = distinct_pairs(*rings.pairs.T)
         sums = [keypoint_sum(pair, ends, options) for ends in rings.pairs[chosen].tolist()]
         term, terms = keypoints, np.array(sums)[places[worst_rings]]
+    # Of each region's pair, the member on the other side.
     others = np.arange(len(frechet)), (values["side"] == "reference").astype(int)
     values |= {
         "counterpart": regions.pairs[others] + 1,
@@ -139,7 +140,7 @@ def _described(pair: SlicePair) -> dict[str, np.ndarray]:
             "holes": np.bincount(section.owners, section.areas < 0),
             "centre": section.regions.atlas.edges.sum(axis=1) / 2,
         }
-        for side, section in zip(("reference", "candidate"), pair.sections, strict=True)
+        for side, section in zip(SIDES, pair.sections, strict=True)
         if section.count
     ]
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

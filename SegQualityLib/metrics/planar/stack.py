@@ -15,8 +15,7 @@ from ...shapes.planes import Planes
 from ...shapes.section import Section
 from ...shapes.segmentation import Pair
 from ..pair import measured_shapes
-
-SIDES = ("reference", "candidate")
+from .pair import SIDES
 
 
 @dataclass(frozen=True, eq=False)
