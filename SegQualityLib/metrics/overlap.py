@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from ..columns import Column, Row
 from ..options import Options
 from ..shapes import volumes
+from ..shapes.contours import Contours
 from ..shapes.mask import Mask
 from ..shapes.region import Region
 from ..shapes.shape import Shape
@@ -68,12 +69,20 @@ def measure(pair: SegmentPair, options: Options) -> Row:
     if parts is None:
         return {"missed": ratios(0, 1, 0), "spurious": ratios(0, 0, 1)}.get(pair.status, {})
     return ratios(parts.shared, parts.reference_only, parts.candidate_only) | {
-        "q_error": parts.q_error if parts.union else math.nan,
+        "q_error": _q_error(parts, pair.shapes),
         "reference_volume_mm3": parts.shared + parts.reference_only,
         "candidate_volume_mm3": parts.shared + parts.candidate_only,
         "false_positive_mm3": parts.candidate_only,
         "false_negative_mm3": parts.reference_only,
     }
+
+
+def _q_error(parts: volumes.VolumeParts, shapes: Sequence[Shape | None]) -> float:
+    """The rays' error, and that of meshing contours. Shapes that needed no rays have neither."""
+    if not parts.union:
+        return math.nan
+    stacks = [shape for shape in shapes if isinstance(shape, Contours) and parts.q_error]
+    return min(1.0, parts.q_error + sum(stack.misplaced_mm3() for stack in stacks) / parts.union)
 
 
 def overlap_of(

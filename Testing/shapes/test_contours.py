@@ -87,6 +87,18 @@ def test_the_misplaced_volume_is_what_shapely_finds_between_the_rings_and_the_me
     assert between <= shape.misplaced_mm3() <= between + 5e-5 * solid.volume_mm3
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_q_error_covers_the_corners_that_the_lattice_cuts(seed):
+    random = np.random.default_rng(seed)
+    rings = star(random, 60), star(random, 5)
+    shapes = [contours_of([np.insert(ring, 2, z, axis=1) for z in (0, 2)]) for ring in rings]
+    inputs = [Segmentation(Source("rings"), (Segment("star", shape),)) for shape in shapes]
+    (row,) = sq.compare(*inputs, metrics="overlap").rows
+    a, b = map(shapely.Polygon, rings)
+    assert abs(row["q"] - (a & b).area / (a | b).area) <= row["q_error"] < 0.02
+    assert abs(row["q_minus"] - (a - b).area / (a | b).area) <= row["q_error"]
+
+
 def test_a_tube_has_no_faces_between_its_slices():
     tube = contours_of([circle(r, z, points=400) for z in range(0, 20, 2) for r in (10, 6)])
     area = 2 * np.pi * 16 * 20 + 2 * np.pi * 64
