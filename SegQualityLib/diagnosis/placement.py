@@ -33,7 +33,7 @@ def misplaced(
         return []
     shapes = [(a, b, both[pair]) for pair in both for a, b in [pair.shapes] if a and b]
     shapes.sort(key=lambda pair: -np.ptp(pair[0].bounds(), axis=0).prod())
-    ours, theirs = (boxes_of(pair[side] for pair in shapes[:50]) for side in (0, 1))
+    ours, theirs = boxes_of(a for a, _, _ in shapes[:50]), boxes_of(b for _, b, _ in shapes[:50])
     present = float(np.median(box_overlaps(ours, theirs)))
     tried = [(a, b) for a, b, _ in shapes[:TRIED_PAIRS]]
     needed, best = LEAST_GAIN + np.mean([score for *_, score in shapes[:TRIED_PAIRS]]), None

@@ -138,9 +138,7 @@ def _are_identical(first: Solid, second: Solid) -> bool:
         first.area_mm2 == second.area_mm2
         and np.array_equal(first.bounds, second.bounds)
         and first.triangles.shape == second.triangles.shape
-        and np.array_equal(
-            *(each.vertices.take(each.triangles, axis=0) for each in (first, second))
-        )
+        and np.array_equal(first.vertices[first.triangles], second.vertices[second.triangles])
     )
 
 
