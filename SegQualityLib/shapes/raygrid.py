@@ -16,8 +16,9 @@ from .shape import box_corners
 MAX_RAYS_ACROSS = 2**20
 _RAYS_IN_BAND = 2**14
 """Few enough that a band's crossings stay in the processor's cache."""
-_TASKS = 12
-"""Fixed, so that sums are added in the same order however many threads there are."""
+_MOST_TASKS, _LEAST_WORK = 12, 40_000
+"""Fixed, so that sums are added in the same order however many threads there are. Work is in
+triangles, or in eight rays."""
 
 
 def _oblique_axes() -> np.ndarray:
@@ -89,7 +90,8 @@ class RayGrid:
             solids,
         )
         work = sum(solid.starts for solid in seen) + np.arange(bands + 1)
-        cuts = np.unique(np.searchsorted(work, np.linspace(0, work[-1], _TASKS + 1)))
+        tasks = min(_MOST_TASKS, 1 + (work[-1] + self.rows * self.columns // 8) // _LEAST_WORK)
+        cuts = np.unique(np.searchsorted(work, np.linspace(0, work[-1], tasks + 1)))
         parts = workers.map(
             lambda span: rays.sweep(
                 tuple(seen), range(*span), shift, band_shift, self.columns, keep_intervals
@@ -123,8 +125,8 @@ def winding_numbers(
     near = np.flatnonzero(((points_ras >= bounds[0]) & (points_ras <= bounds[1])).all(axis=1))
     if not len(near):
         return windings
-    # About as many bins as there are points or triangles, whichever are more, up to a few million.
-    across = min(2048.0, np.sqrt(max(len(near), len(mesh.triangles) / 2)))
+    # A bin for each point, or for a few triangles if those are more, up to a few million.
+    across = min(2048.0, np.sqrt(max(len(near), len(mesh.triangles) / 16)))
     grid = RayGrid.oblique(bounds, float(np.linalg.norm(np.ptp(bounds, axis=0))) / across / 1.5)
     shift = grid._shift
     points, depths = shadows.project(points_ras[near], grid.frame, shift)

@@ -72,7 +72,7 @@ def _cavities(
 
     # One point beside each vertex, a little way into one of its triangles, so that a shell that
     # only touches its holder, as a tube's inner wall touches the outer wall's cap, counts as held.
-    faces = mesh.triangles[np.flatnonzero(suspects[shells].take(mesh.triangles[:, 0]))]
+    faces = mesh.triangles[np.flatnonzero(suspects.take(shells)[mesh.triangles[:, 0]])]
     faces = faces[faces.max(axis=1) < own_vertices]
     probes, first = np.unique(faces, return_index=True)
     points = 0.999 * mesh.vertices[probes] + 0.001 * mesh.vertices[faces[first // 3]].mean(axis=1)
