@@ -53,7 +53,11 @@ class SegQuality(ScriptedLoadableModule):
             "The volume measures follow D'Amato, del Fresno and Venere (2008), and the slice "
             "measures follow Berezsky and co-authors."
         )
-        slicer.app.connect("startupCompleted()", _list_example)
+        window = slicer.util.mainWindow()
+        if window and window.visible:  # The module was dropped onto a running application.
+            _list_example()
+        else:
+            slicer.app.connect("startupCompleted()", _list_example)
         slicer.mrmlScene.AddObserver(slicer.mrmlScene.EndImportEvent, _restore_precision)
 
 

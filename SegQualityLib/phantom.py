@@ -37,9 +37,8 @@ def phantom() -> tuple[Segmentation, Segmentation]:
         )
         return Segmentation(Source(name), segments, labelmap.grid)
 
-    return segmentation(reference, "phantom reference"), segmentation(
-        candidate, "phantom candidate"
-    )
+    first = segmentation(reference, "phantom reference")
+    return first, segmentation(candidate, "phantom candidate")
 
 
 def phantom_arrays() -> tuple[

@@ -71,7 +71,7 @@ class ResultTable:
         self.widget, self.ui = load_ui("SegQualityTable", slot.layout())
         self.model = RowsModel(self.widget)
         self._runner, self._most_rows, self._selected = runner, most_rows, selected
-        self._save: Callable[[str], object] = print
+        self._save: Callable[[str], object] = lambda path: None
         self._given_order: list[int] = []
         self._sort: tuple[str, bool] | None = None
         self._leading: str | None = None
@@ -118,7 +118,7 @@ class ResultTable:
         say(self.ui.notesLabel, "\n\n".join(notes), NOTE_STYLE)
 
     def clear(self) -> None:
-        self.show(Table(()), print)
+        self.show(Table(()), lambda path: None)
         self.widget.hide()
 
     def select(self, index: int) -> None:

@@ -23,9 +23,9 @@ _STEPS = np.indices((3, 3, 3)).reshape(3, -1)[::-1].T - 1
 
 
 def _spots() -> np.ndarray:
-    """Where the surfaces' vertices and centroids lie in their cells, in sixths."""
+    """Where voxel centres, vertices and centroids lie in their cells, in sixths."""
     corners = FLYING_EDGES.places[FLYING_EDGES.points]
-    places = np.vstack([FLYING_EDGES.places, corners.mean(axis=2).reshape(-1, 3)])
+    places = np.vstack([np.zeros(3), FLYING_EDGES.places, corners.mean(axis=2).reshape(-1, 3)])
     taken = np.zeros((_SIXTHS,) * 3, bool)
     taken[tuple(np.rint(places.T * _SIXTHS).astype(int) % _SIXTHS)] = True
     return np.argwhere(taken)

@@ -153,7 +153,7 @@ def _regions(
     points = voxels.ras(numbers)
     depths = np.full(len(numbers), np.inf)
     if lacking is not None:
-        depths = distances_mm(points, lacking.surface(), workers)
+        depths = distances_mm(points, lacking, workers)
     is_deep = depths > tolerance * (1 + ZERO_MM)
     deep, points, depths = voxels.of_numbers(numbers[is_deep]), points[is_deep], depths[is_deep]
     pieces, count = deep.pieces()

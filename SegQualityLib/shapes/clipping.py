@@ -48,9 +48,8 @@ def pressed_into(solid: Solid, box: np.ndarray) -> Solid:
             continue
         inside = ((vertices[:, axis] - limit) * outwards < 0)[triangles]
         mixed = inside.any(axis=1) != inside.all(axis=1)
-        added = cut(vertices[triangles[mixed]], inside[mixed], partial(_at_height, axis, limit))[
-            0
-        ].reshape(-1, 3)
+        parts, _ = cut(vertices[triangles[mixed]], inside[mixed], partial(_at_height, axis, limit))
+        added = parts.reshape(-1, 3)
         fresh = np.arange(len(vertices), len(vertices) + len(added), dtype=np.int32).reshape(-1, 3)
         vertices, triangles = np.vstack([vertices, added]), np.vstack([triangles[~mixed], fresh])
         vertices[:, axis] = (np.maximum, np.minimum)[side](vertices[:, axis], limit)

@@ -36,8 +36,35 @@ def as_triangles(points_ras: np.ndarray) -> Surface:
     return Surface(points_ras, indices.repeat(3).reshape(-1, 3))
 
 
-def distances_mm(points_ras: np.ndarray, surface: Surface, workers: Workers) -> np.ndarray:
-    """The distance to `surface` of (n, 3) points in any order."""
+def distances_mm(points_ras: np.ndarray, shape: Shape, workers: Workers) -> np.ndarray:
+    """The distance to `shape.surface()` of (n, 3) points in any order."""
+    known = _by_table(points_ras, shape, workers)
+    return known[0] if known else _by_search(points_ras, shape.surface(), workers)
+
+
+def signed_distances_mm(points_ras: np.ndarray, shape: Shape, workers: Workers) -> np.ndarray:
+    """Negative inside `shape.surface()`; never negative where the shape has no inside."""
+    distances, inside = _by_table(points_ras, shape, workers) or (
+        _by_search(points_ras, shape.surface(), workers),
+        shape.contains(points_ras, workers),
+    )
+    return distances if inside is None else np.where(inside, -distances, distances)
+
+
+def _by_table(
+    points_ras: np.ndarray, shape: Shape, workers: Workers
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """The distances, and which points lie inside; None unless they lie on a mask's lattice."""
+    if not isinstance(shape, Mask):
+        return None
+    cells = shape.cells()
+    known = cells.look_up(points_ras)
+    if known and len(far := np.flatnonzero(known[0] < 0)):
+        known[0][far] = _by_search(points_ras[far], cells.mesh(FLYING_EDGES)[0], workers)
+    return known
+
+
+def _by_search(points_ras: np.ndarray, surface: Surface, workers: Workers) -> np.ndarray:
     cloud = as_triangles(points_ras)
     keys, index_bits = tree.morton_keys(cloud.vertices, cloud.triangles, cloud.bounds())
     order = keys & (1 << index_bits) - 1
@@ -45,15 +72,3 @@ def distances_mm(points_ras: np.ndarray, surface: Surface, workers: Workers) -> 
     distances = np.empty(len(order))
     distances[order] = nearest_triangles(target, cloud.vertices.take(order, axis=0), workers)[0]
     return distances
-
-
-def signed_distances_mm(points_ras: np.ndarray, shape: Shape, workers: Workers) -> np.ndarray:
-    """Negative inside `shape.surface()`; never negative where the shape has no inside."""
-    if isinstance(shape, Mask) and (known := (cells := shape.cells()).look_up(points_ras)):
-        (distances, inside), far = known, np.flatnonzero(known[0] < 0)
-        if len(far):
-            distances[far] = distances_mm(points_ras[far], cells.mesh(FLYING_EDGES)[0], workers)
-        return np.where(inside, -distances, distances)
-    distances = distances_mm(points_ras, shape.surface(), workers)
-    sides = shape.contains(points_ras, workers)
-    return distances if sides is None else np.where(sides, -distances, distances)

@@ -129,7 +129,7 @@ class Cells:
     def look_up(self, points_ras: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
         """The points' distances to the surface, -1 if over a cell or so, and which lie inside.
 
-        None unless all are vertices or centroids of some mask's surface on this lattice.
+        None unless all are this lattice's voxel centres, or vertices or centroids of masks on it.
         """
         distances, inside = np.empty(len(points_ras)), np.empty(len(points_ras), bool)
         tables = nearby.tables_for(self.affine[:3, :3].tobytes())

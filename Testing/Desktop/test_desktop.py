@@ -65,6 +65,10 @@ def test_the_module_file_is_what_drag_and_drop_can_find():
     assert ("SegQuality", "ScriptedLoadableModule") in [(c.name, c.bases[0].id) for c in classes]
 
 
+def test_a_clone_can_be_dropped_onto_the_window(tmp_path):
+    assert "passed: the_example_is_compared" in run_slicer(tmp_path, HERE / "drive_drop.py", ROOT)
+
+
 def test_the_installed_extension_lacks_no_file(installed):
     expected = files_under(ROOT / "SegQuality") - {Path("CMakeLists.txt")}
     for name in ("SegQualityLib", "Resources"):
@@ -79,8 +83,6 @@ def test_the_panel_works_and_gives_the_numbers_of_the_command_line(modules, tmp_
     subprocess.run([*command, "--output", tmp_path / "cli.json"], check=True, cwd=ROOT)
     panel, cli = (json.loads((tmp_path / f"{n}.json").read_bytes()) for n in ("panel", "cli"))
     for ours, theirs in zip(panel["rows"], cli["rows"], strict=True):
-        for axis in "ras":  # Among equally bad points, the header's last bit picks one.
-            del ours[f"worst_{axis}_mm"], theirs[f"worst_{axis}_mm"]
         assert ours == {
             name: pytest.approx(value, rel=1e-12, abs=1e-12) if isinstance(value, float) else value
             for name, value in theirs.items()
