@@ -115,6 +115,7 @@ def _sort(slots: np.ndarray, first: int, stop: int) -> None:
     while gap:
         for index in range(first + gap, stop):
             key, at = load(slots, index), index
+            # Going too far does no harm, so only every eighth row pays for a test.
             while at - gap >= first and (at & 7 or any_less(key, load(slots, at - gap))):
                 earlier = load(slots, at - gap)
                 store(slots, at, greater(key, earlier))

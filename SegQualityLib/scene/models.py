@@ -139,6 +139,8 @@ def _write(nodes: ResultNodes, index: int, drawing: Drawing) -> None:
             nodes.remove(*key)
             continue
         model = nodes.output(key, "vtkMRMLModelNode", f"{row['segment']}: {words}")
+        # While a model shows, each slice view cuts it anew at every one of the events to come.
+        model.SetDisplayVisibility(False)
         model.SetAndObserveMesh(drawing.meshes[part])
         model.SetAttribute(_DRAWN_FROM, _drawn_from(nodes.result, index))
         if part.endswith("_map"):
