@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -113,15 +112,8 @@ def _from_rings(
             "A list must hold rings, each an (n, 2) array of at least 3 points. Put a single ring "
             "in a list of its own, and give labels as a NumPy array."
         )
+    from ..shapes.rings import any_cross  # Other inputs need none of the 2D kernels.
+
     shape = contours_of([ring @ affine[:3, :2].T for ring in rings], 1.0)
-    notes = (_CROSSING,) if shape and _cross(shape.planes[0].rings) else ()
+    notes = (_CROSSING,) if shape and any_cross(shape.planes[0].rings) else ()
     return Segmentation(source, (Segment("rings", shape),), Grid((0, 0, 1), affine), True, notes)
-
-
-def _cross(points: Sequence[np.ndarray]) -> bool:
-    from ..kernels.planar.areas import ODD
-    from ..shapes.rings import Rings
-
-    rings = Rings.of([ring @ (1, 1j) for ring in points]).nested()
-    noise = 1e-12 * np.abs(rings.points).max()
-    return not np.isclose(rings.untangled(noise, ODD).areas().sum(), rings.areas().sum(), 1e-6, 0)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .compiling import as_int, inline, kernel
-from .lanes import item
+from .pointers import numbers
 from .vectors import Vector, cross, dot, mapped, minus, row, set_row
 
 WORD = 8
@@ -135,8 +135,8 @@ def find_apart(
     """
     count, coincident = 0, 0.0
     for index in range(len(order)):
-        cell = np.uint64(owners[np.uint64(order[index])])
-        same = item(cases, cell) == item(twins, cell)
+        cell = owners[np.uint64(order[index])]
+        same = numbers(cases, 0)[cell] == numbers(twins, 0)[cell]
         apart[np.uint64(count)] = index
         count += 1 - same
         coincident += weights[index] * same

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .compiling import as_int, inline, kernel, routine
-from .lanes import WIDTH, any_less, floor, greater, item, lesser, put, store, where_less
+from .lanes import WIDTH, any_less, floor, greater, lesser, store, where_less
+from .pointers import numbers
 from .shadows import project
 from .triangles import vector_at
 from .vectors import Vector, row
@@ -55,8 +56,8 @@ def banded(
 @inline
 def _next_ray(lattice: np.ndarray, vertex: int, spare: int) -> tuple[int, int]:
     """The first column and row at or after a vertex, above `spare` bits that mean nothing."""
-    at = np.uint64(2 * as_int(vertex))
-    return item(lattice, at) + spare, item(lattice, at + np.uint64(1)) + spare
+    point = numbers(lattice, 2 * as_int(vertex))
+    return point[0] + spare, point[1] + spare
 
 
 @kernel
@@ -78,10 +79,9 @@ def _find_reaches(
         i, j, k = row(triangles, index)
         (ax, ay), (bx, by) = _next_ray(lattice, i, spare), _next_ray(lattice, j, spare)
         cx, cy = _next_ray(lattice, k, spare)
-        first, stop, at = min(ay, min(by, cy)), max(ay, max(by, cy)), np.uint64(3 * count)
-        put(reaches, at, index)
-        put(reaches, at + np.uint64(1), first >> shift + band_shift)
-        put(reaches, at + np.uint64(2), stop - spare - 1 >> shift + band_shift)
+        first, stop, at = min(ay, min(by, cy)), max(ay, max(by, cy)), numbers(reaches, 3 * count)
+        at[0], at[1] = index, first >> shift + band_shift
+        at[2] = stop - spare - 1 >> shift + band_shift
         count += ((first ^ stop) > spare) & ((ax ^ bx | ax ^ cx) > spare)
     for index in range(count):
         _, first, last = row(reaches, index)
@@ -120,10 +120,9 @@ def room_for(count: int, band_rows: int) -> Crossings:
 
 
 @inline
-def _gather(packet: np.ndarray, at: int, mesh: Banded, vertex: int) -> None:
-    put(packet, np.uint64(at), item(mesh.lattice, np.uint64(2 * as_int(vertex))))
-    put(packet, np.uint64(at + WIDTH), item(mesh.lattice, np.uint64(2 * as_int(vertex) + 1)))
-    put(packet, np.uint64(at + 2 * WIDTH), item(mesh.depths, np.uint64(vertex)))
+def _gather(packet: np.ndarray, first: int, mesh: Banded, vertex: int) -> None:
+    at, point = numbers(packet, first), numbers(mesh.lattice, 2 * as_int(vertex))
+    at[0], at[WIDTH], at[2 * WIDTH] = point[0], point[1], numbers(mesh.depths, 0)[vertex]
 
 
 @inline
@@ -159,7 +158,10 @@ def _within(edge: Any, rise: float, columns: Any) -> Any:
 
 @inline
 def _draw(found: Crossings, solid: int, base: int, shape: Any) -> int:
-    """Fill in the spans of the gathered triangles. Returns how many rows they have."""
+    """Fill in the spans of the gathered triangles. Returns how many rows they have.
+
+    The first row of `packet` is left with how much each triangle's keys grow from column to column.
+    """
     shift, band_shift, tiles_across = shape
     packet, spans, step, band_rows = found.packet, found.spans, float(1 << shift), 1 << band_shift
     a, b, c = (
@@ -199,34 +201,37 @@ def add_crossings(
     mesh: Banded, solid: int, band: int, shape: Any, found: Crossings, count: int
 ) -> int:
     """Add to the `count` that were found. Returns their new number, or -1 if there is no room."""
-    rays, keys, marks, spans, begins, packet = found
-    band_shift, stop = shape[1], mesh.starts[band + 1]
-    table = WIDTH << band_shift
+    band_shift, stop, packet = shape[1], mesh.starts[band + 1], found.packet
+    members, table = numbers(mesh.members, 0), WIDTH << band_shift
+    marks, begins, per_column = (
+        numbers(found.marks, 0),
+        numbers(found.begins, 0),
+        numbers(packet, 0),
+    )
+    lengths, first_rays = numbers(found.spans, 0), numbers(found.spans, table)
+    first_keys = numbers(found.spans, 2 * table)
     for start in range(mesh.starts[band], stop, WIDTH):
         for lane in range(WIDTH):
-            i, j, k = row(
-                mesh.triangles, item(mesh.members, np.uint64(min(start + lane, stop - 1)))
-            )
+            i, j, k = row(mesh.triangles, members[min(start + lane, stop - 1)])
             _gather(packet, lane, mesh, i)
             _gather(packet, 3 * WIDTH + lane, mesh, j)
+            # A lane to spare gets a triangle of no area.
             _gather(packet, 6 * WIDTH + lane, mesh, k if start + lane < stop else j)
         rows = _draw(found, solid, band << band_shift, shape)
 
         # Spans are short and of any length, so one loop runs through the crossings of them all.
-        total, room = 0, len(keys) - count
+        total, room = 0, len(found.keys) - count
         for span in range(rows * WIDTH):
-            put(marks, np.uint64(min(total, room)), span)
-            put(begins, np.uint64(span), total)
-            total += int(item(spans, np.uint64(span)))
+            marks[min(total, room)], begins[span] = span, total
+            total += int(lengths[span])
         if total >= room:
             return -1
-        span, marks[np.uint64(total)] = 0, 0
+        span, marks[total] = 0, 0
+        rays, keys = numbers(found.rays, count), numbers(found.keys, count)
         for index in range(total):
-            span = max(span, as_int(item(marks, np.uint64(index))))
-            put(marks, np.uint64(index), 0)
-            along, at = index - item(begins, np.uint64(span)), np.uint64(count + index)
-            put(rays, at, int(item(spans, np.uint64(table + span))) + 4 * along)
-            further = item(packet, np.uint64(span & WIDTH - 1)) * along
-            put(keys, at, item(spans, np.uint64(2 * table + span)) + further)
+            span, marks[index] = max(span, as_int(marks[index])), 0
+            along = index - begins[span]
+            rays[index] = int(first_rays[span]) + 4 * along
+            keys[index] = first_keys[span] + per_column[span & WIDTH - 1] * along
         count += total
     return count

@@ -149,29 +149,6 @@ def tag(context: Any, number: Any) -> Any:
     return _SINGLE(types.int32), lower
 
 
-@intrinsic
-def item(context: Any, array: Any, index: Any) -> Any:
-    """`array.flat[index]` of a C-contiguous array, without the cost of strides."""
-
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        data = context.make_array(array)(context, builder, values[0]).data
-        return builder.load(builder.gep(data, [values[1]], inbounds=True))
-
-    return (array.dtype(array, types.uint64), lower) if array.layout == "C" else None
-
-
-@intrinsic
-def put(context: Any, array: Any, index: Any, number: Any) -> Any:
-    """Set what `item` gets."""
-
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        data = context.make_array(array)(context, builder, values[0]).data
-        builder.store(values[2], builder.gep(data, [values[1]], inbounds=True))
-        return context.get_dummy_value()
-
-    return (types.void(array, types.uint64, array.dtype), lower) if array.layout == "C" else None
-
-
 def _lanes_of(array: Any) -> _Lanes:
     return _DOUBLE if array.dtype == types.float64 else _SINGLE
 

@@ -12,7 +12,8 @@ import numpy as np
 
 from .cells import FLYING_EDGES, contains
 from .compiling import inline, kernel
-from .lanes import WIDTH, item, lesser, load, store
+from .lanes import WIDTH, lesser, load, store
+from .pointers import numbers
 from .triangles import frames_of, gather, squared_distance, vector_at, workspace
 from .vectors import mapped, row
 
@@ -36,8 +37,8 @@ _COLUMNS = -(-len(_SPOTS) * len(_STEPS) // WIDTH) * WIDTH
 
 
 class Tables(NamedTuple):
-    numbers: np.ndarray
-    """Of the spots, by their sixths along i, j and k; -1 where there is none."""
+    spot_at: np.ndarray
+    """The number of the spot at each sixth along i, j and k; -1 where there is none."""
     squares: np.ndarray
     """Squared distances, by case, and by spot and step."""
     certain: np.ndarray
@@ -50,8 +51,8 @@ class Tables(NamedTuple):
 def tables_for(axes: bytes) -> Tables:
     """`axes` holds the 3 x 3 matrix of the lattice."""
     matrix, (counts, points, places, _) = np.frombuffer(axes).reshape(3, 3), FLYING_EDGES
-    spots, numbers = _SPOTS / _SIXTHS, np.full((_SIXTHS,) * 3, -1)
-    numbers[tuple(_SPOTS.T)] = range(len(spots))
+    spots, spot_at = _SPOTS / _SIXTHS, np.full((_SIXTHS,) * 3, -1)
+    spot_at[tuple(_SPOTS.T)] = range(len(spots))
 
     queries = (spots[:, None] - _STEPS).reshape(-1, 3) @ matrix.T
     queries = np.resize(queries, (_COLUMNS // WIDTH, WIDTH, 3)).transpose(0, 2, 1).copy()
@@ -66,7 +67,7 @@ def tables_for(axes: bytes) -> Tables:
     in_cells = (np.outer(range(256), [1.0, 0, 0])[:, None] + spots).reshape(-1, 3)
     inside = np.empty((256, len(spots)), bool)
     contains(every_case, counts, points, places, np.eye(4), in_cells, inside.reshape(-1))
-    return Tables(numbers, squares, certain, inside)
+    return Tables(spot_at, squares, certain, inside)
 
 
 @kernel
@@ -103,9 +104,8 @@ def _least_in_plane(cases: np.ndarray, squares: np.ndarray, cell: int, column: i
     least = np.inf
     for dj in range(3):
         for di in range(3):
-            case = item(cases, np.uint64(cell + dj * cases.shape[2] + di))
-            at = np.uint64(case * _COLUMNS + column + dj * 3 + di)
-            least = lesser(item(squares, at), least)
+            case = numbers(cases, cell)[dj * cases.shape[2] + di]
+            least = lesser(numbers(squares, column)[case * _COLUMNS + dj * 3 + di], least)
     return least
 
 
@@ -119,7 +119,7 @@ def look_up(
     inside: np.ndarray,
 ) -> bool:
     """Fill in `inside`, and `distances` or else -1. Returns False if a point is on no spot."""
-    numbers, squares, certain, sides = tables
+    spot_at, squares, certain, sides = tables
     depth, height, width = cases.shape
     for index in range(len(points)):
         x, y, z = mapped(to_cells, row(points, index))
@@ -130,12 +130,12 @@ def look_up(
         )
         if not off_x + off_y + off_z < _ON_SPOT:
             return False
-        spot = item(numbers, np.uint64((u * _SIXTHS + v) * _SIXTHS + w))
+        spot = numbers(spot_at, 0)[(u * _SIXTHS + v) * _SIXTHS + w]
         if spot < 0:
             return False
         own, least = 0, np.inf
         if 0 <= i < width and 0 <= j < height and 0 <= k < depth:
-            own = item(cases, np.uint64((k * height + j) * width + i))
+            own = numbers(cases, 0)[(k * height + j) * width + i]
         if 0 < i < width - 1 and 0 < j < height - 1 and 0 < k < depth - 1:
             first = ((k - 1) * height + j - 1) * width + i - 1
             least = lesser(

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from .compiling import inline, kernel
-from .lanes import WIDTH, any_less, item, lesser, load, middle, root, store, tag, where_less
+from .compiling import as_int, inline, kernel
+from .lanes import WIDTH, any_less, lesser, load, middle, root, store, tag, where_less
+from .pointers import numbers
 from .tree import BoxTree, stored_frame
 from .triangles import frames_of, gather, squared_distance, vector_at, workspace
-from .vectors import Vector, dot, greatest, least, minus, row, triple
+from .vectors import Vector, dot, greatest, least, minus, row
 
 _DEEPEST = 128
 """More than a key's 60 bits and 31 halvings of equal keys can make a tree."""
@@ -26,16 +27,15 @@ def scratch() -> tuple[np.ndarray, ...]:
 
 @inline
 def _squared_to_box(boxes: np.ndarray, node: Any, point: Vector) -> Any:
-    at = np.uint64(node) * np.uint64(6)
-    low, high = triple(boxes, at, 1), triple(boxes, at + np.uint64(3), 1)
+    low, high = row(boxes, 2 * as_int(node)), row(boxes, 2 * as_int(node) + 1)
     gap = minus(point, least(greatest(point, low), high))
     return dot(gap, gap)
 
 
 @inline
 def _link(links: np.ndarray, node: Any) -> tuple[Any, Any]:
-    at = np.uint64(node) * np.uint64(2)
-    return item(links, at), item(links, at + np.uint64(1))
+    link = numbers(links, 2 * as_int(node))
+    return link[0], link[1]
 
 
 @kernel

@@ -12,15 +12,13 @@ import numpy as np
 
 from .compiling import as_int, inline, kernel, routine
 from .crossings import DEPTH_STEPS, Banded, Crossings, add_crossings, room_for
-from .lanes import WIDTH, any_less, floor, greater, item, lesser, load, put, store, where_less
+from .lanes import WIDTH, floor, lesser, load, store, where_less
+from .tiles import Tiles, deal, sort_lanes, tiles_for
 
 SHARED, FIRST_ONLY, SECOND_ONLY, FIRST_EXCESS, SECOND_EXCESS = range(5)
 """The sums of a sweep. Excess is what the divergence theorem counts beyond the true volume,
 where a winding number is neither 0 nor 1."""
 SUMS = 5
-
-_BEYOND = 8 * DEPTH_STEPS + 6
-"""The key that fills up a ray with fewer crossings than its neighbours. It is of no solid."""
 
 
 class Sweep(NamedTuple):
@@ -30,19 +28,6 @@ class Sweep(NamedTuple):
     """Of the sums' errors, from how 2 x 2 blocks of rays depart from a plane."""
     intervals: np.ndarray
     """If asked for: column, row, first depth, last depth and sum, of what one solid has alone."""
-
-
-class Tiles(NamedTuple):
-    """A band's keys, by ray."""
-
-    cursors: np.ndarray
-    seen: np.ndarray
-    """Both are 0 between bands. One has a number for each ray, the other for each tile."""
-    met: np.ndarray
-    """The tiles that have a crossing."""
-    starts: np.ndarray
-    """Where the rows of each of those begin in `slots`."""
-    slots: np.ndarray
 
 
 def sweep(
@@ -57,71 +42,24 @@ def sweep(
     tiles_across = (columns + 3) // 4
     size, room = tiles_across << band_shift - 2, 2**18
     while True:
-        cursors, seen, met = np.zeros((size, WIDTH), np.uint32), *np.zeros((2, size + 1), np.uint32)
-        slots = np.empty((2 * room // WIDTH, WIDTH))
-        tiles = Tiles(cursors, seen, met, np.zeros(size + 1, np.int64), slots)
         totals, intervals = np.zeros((1 + SUMS, SUMS)), np.empty((room * keep_intervals, 5))
         count = _sweep(
             solids, bands.start, bands.stop, (shift, band_shift, tiles_across),
-            room_for(room, 1 << band_shift), tiles, np.zeros((SUMS, WIDTH)), totals, intervals,
+            room_for(room, 1 << band_shift), tiles_for(size, room), np.zeros((SUMS, WIDTH)),
+            totals, intervals,
         )  # fmt: skip
         if count >= 0:
-            return Sweep(
-                totals[0] / DEPTH_STEPS, totals[1:] / DEPTH_STEPS**2, intervals[:count].copy()
-            )
+            sums, covariance = totals[0] / DEPTH_STEPS, totals[1:] / DEPTH_STEPS**2
+            return Sweep(sums, covariance, intervals[:count].copy())
         room *= 4
 
 
-@routine
-def _deal(found: Crossings, count: int, tiles: Tiles) -> int:
-    """Put each key into its ray's lane. Returns how many tiles were met, or -1 without room."""
-    cursors, seen, met, starts, slots = tiles
-    number = 0
-    for index in range(count):
-        ray = np.uint64(item(found.rays, np.uint64(index)))
-        tile = ray // np.uint64(WIDTH)
-        put(cursors, ray, item(cursors, ray) + 1)
-        put(met, np.uint64(number), tile)
-        number += 1 - item(seen, tile)
-        put(seen, tile, 1)
-    for index in range(number):
-        first, deepest = as_int(met[index]) * WIDTH, 0
-        for lane in range(WIDTH):
-            deepest = max(deepest, as_int(item(cursors, np.uint64(first + lane))))
-            put(cursors, np.uint64(first + lane), starts[index] * WIDTH + lane)
-        starts[index + 1] = starts[index] + deepest
-    if starts[number] > len(slots):
-        return -1
-    for index in range(starts[number] * WIDTH):
-        put(slots, np.uint64(index), _BEYOND)
-    for index in range(count):
-        ray = np.uint64(item(found.rays, np.uint64(index)))
-        at = item(cursors, ray)
-        put(slots, np.uint64(at), item(found.keys, np.uint64(index)))
-        put(cursors, ray, at + WIDTH)
-    for index in range(number):
-        seen[met[index]] = 0
-        for lane in range(WIDTH):
-            put(cursors, np.uint64(as_int(met[index]) * WIDTH + lane), 0)
-    return number
-
-
 @inline
-def _sort(slots: np.ndarray, first: int, stop: int) -> None:
-    """Shell sort, in each lane; for the few crossings of most rays, one pass of insertion sort."""
-    gap = 1
-    while gap * 32 < stop - first:
-        gap = gap * 3 + 1
-    while gap:
-        for index in range(first + gap, stop):
-            key, at = load(slots, index), index
-            # Going too far does no harm, so only every eighth row pays for a test.
-            while at - gap >= first and (at & 7 or any_less(key, load(slots, at - gap))):
-                earlier = load(slots, at - gap)
-                store(slots, at, greater(key, earlier))
-                key, at = lesser(key, earlier), at - gap
-            store(slots, at, key)
-        gap //= 3
+def _decoded(key: Any) -> Any:
+    """The depth, the solid's number, and +1 if the ray enters it or -1 if it leaves."""
+    depth = floor(key * 0.125)
+    number = floor(key * 0.5) - 4.0 * depth
+    return depth, number, 2.0 * (key - 8.0 * depth) - 4.0 * number - 1.0
 
 
 @inline
@@ -150,27 +88,21 @@ def _sweep(
             count = add_crossings(solids[solid], solid, band, shape, found, count)
             if count < 0:
                 return -1
-        met = _deal(found, count, tiles)
+        met = deal(found, count, tiles)
         if met < 0:
             return -1
         for index in range(met):
-            tile, start, stop = (
-                as_int(tiles.met[index]),
-                tiles.starts[index],
-                tiles.starts[index + 1],
-            )
-            _sort(slots, start, stop)
+            start, stop = tiles.starts[index], tiles.starts[index + 1]
+            sort_lanes(slots, start, stop)
+            # Each solid's winding number; the lengths inside; and those times the winding numbers.
             first = second = shared = in_first = in_second = first_all = second_all = zero
             region = zero + (1.0 if len(solids) < 3 else 0.0)
             for at in range(start, stop - 1):
-                key = load(slots, at)
-                depth = floor(key * 0.125)
-                number = floor(key * 0.5) - 4.0 * depth
-                step = 2.0 * (key - 8.0 * depth) - 4.0 * number - 1.0
+                depth, number, step = _decoded(load(slots, at))
                 first = first + where_less(number, 0.5, step, 0.0)
                 second = second + where_less((number - 1.0) * (number - 1.0), 0.5, step, 0.0)
                 region = region + where_less((number - 2.0) * (number - 2.0), 0.5, step, 0.0)
-                length = (floor(load(slots, at + 1) * 0.125) - depth) * _is_set(region)
+                length = (_decoded(load(slots, at + 1))[0] - depth) * _is_set(region)
                 one, other = _is_set(first), _is_set(second)
                 shared = shared + length * one * other
                 in_first, in_second = in_first + length * one, in_second + length * other
@@ -180,7 +112,7 @@ def _sweep(
                         return -1
                     store(lengths, 0, depth)
                     store(lengths, 1, length * (one - other))
-                    line, column = divmod(tile, tiles_across)
+                    line, column = divmod(as_int(tiles.met[index]), tiles_across)
                     kept = _keep(
                         lengths, 4 * column, (band << band_shift) + 4 * line, intervals, kept
                     )
@@ -206,26 +138,17 @@ def _keep(lanes: np.ndarray, column: int, line: int, intervals: np.ndarray, kept
     return kept
 
 
-@inline
-def _diagonals(lengths: np.ndarray, part: int, ray: int) -> tuple[float, float]:
-    at = np.uint64(part * WIDTH + ray)
-    even = item(lengths, at) + item(lengths, at + np.uint64(5))
-    return even, item(lengths, at + np.uint64(1)) + item(lengths, at + np.uint64(4))
-
-
 @routine
 def _add_up(lengths: np.ndarray, totals: np.ndarray) -> None:
-    for ray in (0, 2, 8, 10):
+    """Add a tile's lengths to the first row of `totals`, and their covariance to the others."""
+    for block in range(4):
+        ray = block // 2 * 8 + block % 2 * 2  # The first of 2 x 2.
         for part in range(SUMS):
-            even, odd = _diagonals(lengths, part, ray)
-            put(totals, np.uint64(part), item(totals, np.uint64(part)) + even + odd)
-            put(lengths, np.uint64(part * WIDTH + ray), even - odd)
+            even = lengths[part, ray] + lengths[part, ray + 5]
+            odd = lengths[part, ray + 1] + lengths[part, ray + 4]
+            totals[0, part] += even + odd
+            lengths[part, ray] = even - odd
     for part in range(SUMS):
         for other in range(SUMS):
-            product = 0.0
-            for ray in (0, 2, 8, 10):
-                product += item(lengths, np.uint64(part * WIDTH + ray)) * item(
-                    lengths, np.uint64(other * WIDTH + ray)
-                )
-            at = np.uint64((1 + part) * SUMS + other)
-            put(totals, at, item(totals, at) + product)
+            a, b = lengths[part], lengths[other]
+            totals[1 + part, other] += a[0] * b[0] + a[2] * b[2] + a[8] * b[8] + a[10] * b[10]

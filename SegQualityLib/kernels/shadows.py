@@ -1,4 +1,4 @@
-"""Which rays a triangle covers, decided in integers so that ties cannot be counted twice.
+"""A mesh seen along the rays, and how often it winds round points. Integers decide all ties.
 
 A frame takes the world to (column, row, depth), and rays run along depth. Projected vertices are
 snapped to a lattice of `2**shift` steps between neighbouring rays, below `2**LATTICE_BITS`, so
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .compiling import inline, kernel
-from .lanes import item
+from .pointers import numbers
 from .vectors import mapped, row
 
 LATTICE_BITS = 30
@@ -39,7 +39,7 @@ def _point(lattice: np.ndarray, vertex: int) -> tuple[Any, Any]:
 
 
 @inline
-def shadow_box(lattice: np.ndarray, triangle: Any) -> tuple[int, int, int, int]:
+def _shadow_box(lattice: np.ndarray, triangle: Any) -> tuple[int, int, int, int]:
     """The least and greatest x, then y, of a triangle's lattice points."""
     i, j, k = triangle
     (ax, ay), (bx, by), (cx, cy) = _point(lattice, i), _point(lattice, j), _point(lattice, k)
@@ -58,7 +58,7 @@ def _edge(start: Any, end: Any, turn: int) -> tuple[int, int, int, int]:
 
 
 @inline
-def shadow(lattice: np.ndarray, depths: np.ndarray, triangle: Any) -> tuple[int, Any, Any]:
+def _shadow(lattice: np.ndarray, depths: np.ndarray, triangle: Any) -> tuple[int, Any, Any]:
     """+1 if rays leave through the triangle, -1 if they enter, else 0; its edges; its depths."""
     i, j, k = triangle
     a, b, c = _point(lattice, i), _point(lattice, j), _point(lattice, k)
@@ -75,18 +75,18 @@ def _height(edge: Any, x: int, y: int) -> int:
 
 
 @inline
-def covers(edges: Any, x: int, y: int) -> bool:
+def _covers(edges: Any, x: int, y: int) -> bool:
     a, b, c = edges
     return (_height(a, x, y) - a[3]) | (_height(b, x, y) - b[3]) | (_height(c, x, y) - c[3]) >= 0
 
 
 @inline
-def depth_at(edges: Any, plane: Any, x: int, y: int) -> float:
+def _depth_at(edges: Any, plane: Any, x: int, y: int) -> float:
     return plane[0] + plane[1] * _height(edges[1], x, y) + plane[2] * _height(edges[2], x, y)
 
 
 @inline
-def narrowed(edges: Any, left: int, right: int, bottom: int, top: int) -> tuple[int, int]:
+def _narrowed(edges: Any, left: int, right: int, bottom: int, top: int) -> tuple[int, int]:
     """`left` to `right`, less what the triangle cannot cover at any y from `bottom` to `top`."""
     least, most = float(left), float(right)
     for edge in edges:
@@ -98,7 +98,7 @@ def narrowed(edges: Any, left: int, right: int, bottom: int, top: int) -> tuple[
     return int(min(least, right + 1.0)), int(max(most, left - 1.0))
 
 
-WIDE = 6
+_WIDE = 6
 """A shadow of more columns than this is worth narrowing row by row."""
 
 
@@ -121,26 +121,25 @@ def add_windings(
     The points are sorted into square bins; `starts[row, column]` is where each bin begins, and
     `before[row, column]` how many lie in earlier rows and columns.
     """
-    stride = before.shape[1]
     for index in range(len(triangles)):
         triangle = row(triangles, index)
-        left, right, bottom, top = shadow_box(lattice, triangle)
+        left, right, bottom, top = _shadow_box(lattice, triangle)
         first, stop = left >> shift, (right >> shift) + 1
-        low, high = (bottom >> shift) * stride, ((top >> shift) + 1) * stride
-        below = item(before, np.uint64(low + stop)) - item(before, np.uint64(low + first))
-        if item(before, np.uint64(high + stop)) - item(before, np.uint64(high + first)) == below:
+        low = numbers(before, (bottom >> shift) * before.shape[1])
+        high = numbers(before, ((top >> shift) + 1) * before.shape[1])
+        if high[stop] - high[first] == low[stop] - low[first]:
             continue  # Most triangles have no point near them.
-        turn, edges, plane = shadow(lattice, depths, triangle)
+        turn, edges, plane = _shadow(lattice, depths, triangle)
         rank = ranks[np.uint64(triangle[0])]
         for line in range(bottom >> shift, (top >> shift) + 1 if turn else 0):
             first, last = left, right
-            if (right - left) >> shift > WIDE:
-                first, last = narrowed(edges, left, right, line << shift, (line + 1) << shift)
+            if (right - left) >> shift > _WIDE:
+                first, last = _narrowed(edges, left, right, line << shift, (line + 1) << shift)
             for point in range(starts[line, first >> shift], starts[line, (last >> shift) + 1]):
                 at = np.uint64(point)
                 x, y = np.int64(points[at, 0]), np.int64(points[at, 1])
-                if covers(edges, x, y) and rank < point_ranks[at]:
-                    windings[at] += turn * (depth_at(edges, plane, x, y) > point_depths[at])
+                if _covers(edges, x, y) and rank < point_ranks[at]:
+                    windings[at] += turn * (_depth_at(edges, plane, x, y) > point_depths[at])
 
 
 def sort_into_bins(

@@ -6,7 +6,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from .compiling import as_int, inline, kernel
-from .lanes import WIDTH, greater, item, lesser, store
+from .lanes import WIDTH, greater, lesser, store
+from .pointers import numbers
 from .triangles import FRAME_SIZE, Frame, frames_of, gather, workspace
 from .vectors import Vector, centroid, corners, greatest, least, mapped, minus, row, set_row, triple
 
@@ -175,15 +176,16 @@ def _store_vector(array: np.ndarray, first_row: int, vector: Vector) -> None:
 @inline
 def stored_frame(frames: np.ndarray, index: int) -> Frame:
     packet, lane = np.uint64(index) // np.uint64(WIDTH), np.uint64(index) % np.uint64(WIDTH)
-    at = packet * np.uint64(FRAME_SIZE * WIDTH) + lane
+    at = as_int(packet) * FRAME_SIZE * WIDTH + as_int(lane)
+    last = numbers(frames, at + 18 * WIDTH)
     return (
         triple(frames, at, WIDTH),
-        triple(frames, at + np.uint64(3 * WIDTH), WIDTH),
-        triple(frames, at + np.uint64(6 * WIDTH), WIDTH),
-        triple(frames, at + np.uint64(9 * WIDTH), WIDTH),
-        triple(frames, at + np.uint64(12 * WIDTH), WIDTH),
-        triple(frames, at + np.uint64(15 * WIDTH), WIDTH),
-        (item(frames, at + np.uint64(18 * WIDTH)), item(frames, at + np.uint64(19 * WIDTH))),
+        triple(frames, at + 3 * WIDTH, WIDTH),
+        triple(frames, at + 6 * WIDTH, WIDTH),
+        triple(frames, at + 9 * WIDTH, WIDTH),
+        triple(frames, at + 12 * WIDTH, WIDTH),
+        triple(frames, at + 15 * WIDTH, WIDTH),
+        (last[0], last[WIDTH]),
     )
 
 

@@ -4,23 +4,25 @@ from typing import Any
 
 import numpy as np
 
-from .compiling import inline
-from .lanes import greater, item, lesser
+from .compiling import as_int, inline
+from .lanes import greater, lesser
+from .pointers import numbers
 
 Vector = tuple[Any, Any, Any]
 
 
 @inline
-def triple(array: np.ndarray, first: np.uint64, step: int) -> Vector:
+def triple(array: np.ndarray, first: int, step: int) -> Vector:
     """Three numbers of a contiguous array, counted as if it were flat."""
-    second = first + np.uint64(step)
-    return item(array, first), item(array, second), item(array, second + np.uint64(step))
+    at = numbers(array, first)
+    return at[0], at[step], at[2 * step]
 
 
 @inline
 def row(array: np.ndarray, index: int) -> Vector:
     """Of a contiguous (n, 3) array."""
-    return triple(array, np.uint64(index) * np.uint64(3), 1)
+    at = numbers(array, 3 * as_int(index))
+    return at[0], at[1], at[2]
 
 
 @inline
@@ -84,9 +86,9 @@ def squared_gap(a: Vector, b: Vector) -> float:
 @inline
 def mapped(matrix: np.ndarray, point: Vector) -> Vector:
     return (
-        dot(triple(matrix, np.uint64(0), 1), point) + matrix[0, 3],
-        dot(triple(matrix, np.uint64(4), 1), point) + matrix[1, 3],
-        dot(triple(matrix, np.uint64(8), 1), point) + matrix[2, 3],
+        dot(triple(matrix, as_int(0), 1), point) + matrix[0, 3],
+        dot(triple(matrix, as_int(4), 1), point) + matrix[1, 3],
+        dot(triple(matrix, as_int(8), 1), point) + matrix[2, 3],
     )
 
 

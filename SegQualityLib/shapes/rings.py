@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from ..kernels.planar import rings as kernels
-from ..kernels.planar.areas import NON_ZERO, area_parts, shared_edges
+from ..kernels.planar.areas import NON_ZERO, ODD, area_parts, shared_edges
 from ..kernels.planar.trees import plant
 
 
@@ -117,6 +117,13 @@ class Rings:
             holes ^= held
             around = np.where(held, holders[around], -1)
         return self.turned((self.areas() < 0) != holes)
+
+
+def any_cross(outlines: Sequence[np.ndarray]) -> bool:
+    """Whether rings of (n, 2) points cross themselves or each other."""
+    rings = Rings.of([outline @ (1, 1j) for outline in outlines]).nested()
+    noise = 1e-12 * np.abs(rings.points).max()
+    return not np.isclose(rings.untangled(noise, ODD).areas().sum(), rings.areas().sum(), 1e-6, 0)
 
 
 def starts_of(sizes: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..compiling import as_int, inline, kernel
 from ..lanes import lesser
-from .pointers import Pointer, numbers, rows
+from ..pointers import Pointer, numbers, rows
 from .trees import Edge
 
 FIRST, SECOND, BOTH = 1, 2, 3

@@ -6,10 +6,10 @@ import numpy as np
 
 from ..compiling import as_int, inline, kernel, routine
 from ..lanes import greater
+from ..pointers import Pointer, numbers
 from .frechet import ACCURACY, Room, frechet_gap, room_for
 from .hausdorff import EXACT, Search, ring_gap
 from .pockets import with_pockets
-from .pointers import Pointer, numbers
 from .points import ALIKE, STILL, below, dot, scaled, upper
 from .trees import Box, Forest, Tree, View, guess_edge, node_count, plant, view_in, view_of, visit
 

@@ -12,8 +12,8 @@ import numpy as np
 
 from ..compiling import as_int, inline, kernel, routine
 from ..lanes import greater, lesser
+from ..pointers import Pointer, numbers, rows
 from .hausdorff import Gap, ring_hausdorff
-from .pointers import Pointer, numbers, rows
 from .points import cross, dot, length, scaled, squared
 from .trees import Tree, View, view_of
 

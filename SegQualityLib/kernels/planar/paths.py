@@ -6,7 +6,7 @@ import numpy as np
 
 from ..compiling import as_int, inline, kernel, routine
 from ..lanes import greater, lesser
-from .pointers import numbers
+from ..pointers import numbers
 from .points import cross, dot, length, scaled, times
 from .trees import Tree, box_gap_squared, node_count, view_of, visit
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..compiling import as_int, kernel
-from .pointers import numbers, rows
+from ..pointers import numbers, rows
 from .points import cross, dot, lower, scaled, squared
 from .trees import Edge, Forest, Tree, encloses, node_count, view_in, view_of, visit
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..compiling import as_int, inline, kernel, routine
 from ..lanes import greater
-from .pointers import Pointer, numbers, rows
+from ..pointers import Pointer, numbers, rows
 from .points import ALIKE, ROUNDING, below, cross, foot, length, lower, squared, upper
 
 LEAF_SIZE = 6
