@@ -55,7 +55,7 @@ def banded(
 
 @inline
 def _next_ray(lattice: np.ndarray, vertex: int, spare: int) -> tuple[int, int]:
-    """The first column and row at or after a vertex, above `spare` bits that mean nothing."""
+    """The first column and row at or after a vertex, in the bits above the mask `spare`."""
     point = numbers(lattice, 2 * as_int(vertex))
     return point[0] + spare, point[1] + spare
 
@@ -134,8 +134,11 @@ def _split(point: Vector, step: float) -> Any:
 
 @inline
 def _edge(start: Vector, end: Vector, turn: Any, line: Any, step: float) -> Any:
-    """A ray is covered if the last number, plus the first times its column, plus the second times
-    its rows above `line`, is positive. The third is 1 over the size of the first."""
+    """`along_x`, `along_y`, `scale` and `height`.
+
+    A ray lies inside the edge if `along_x * column + along_y * (row - line) + height` is positive.
+    `scale` is `1 / abs(along_x)`.
+    """
     along_x, along_y = (start[1] - end[1]) * turn, (end[0] - start[0]) * turn
     least = where_less(0.0, along_x * 2.0**31 + along_y, 0.0, 1.0)
     at_column, at_line, x, y = _split(start, step)

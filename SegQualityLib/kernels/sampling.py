@@ -7,6 +7,9 @@ import numpy as np
 from .compiling import kernel
 from .vectors import between, centroid, corners, row, set_row, squared_gap
 
+_TIE = 1 - 1e-8
+"""Squared lengths are shortened by this factor, so that rounding does not decide how to cut."""
+
 
 class SamplePoints(NamedTuple):
     points: np.ndarray
@@ -55,7 +58,7 @@ def _sample(
         a, b, c = corners(vertices, triangles, triangle)
         ab, bc, ca = squared_gap(a, b), squared_gap(b, c), squared_gap(c, a)
         longest, shortest = max(ab, max(bc, ca)), min(ab, min(bc, ca))
-        if longest <= spacing * spacing:
+        if longest * _TIE <= spacing * spacing:
             if count < len(points):
                 set_row(points, count, centroid(a, b, c))
                 shares[count], owners[count] = 1.0, triangle
@@ -64,15 +67,16 @@ def _sample(
             count += 1
             continue
         # Strips parallel to the shortest edge, so that a needle costs its length and no more.
-        tip, left, right = (
-            (c, a, b) if ab == shortest else (a, b, c) if bc == shortest else (b, c, a)
-        )
-        strips = np.ceil(np.sqrt(longest) / spacing)
+        is_ab, is_bc = ab * _TIE <= shortest, bc * _TIE <= shortest
+        tip, left, right = (c, a, b) if is_ab else (a, b, c) if is_bc else (b, c, a)
+        strips = np.ceil(np.sqrt(longest * _TIE) / spacing)
         strip = 0.0
         while strip < strips:
             share = (2 * strip + 1) / (strips * strips)
             down = (strip * (strip + 1) + 1 / 3) / ((strip + 0.5) * strips)  # To its centroid.
-            pieces = max(1, int(min(np.ceil(np.sqrt(shortest) * down / spacing), most + 1.0)))
+            pieces = max(
+                1, int(min(np.ceil(np.sqrt(shortest * _TIE) * down / spacing), most + 1.0))
+            )
             start, end = between(tip, left, down), between(tip, right, down)
             for piece in range(min(pieces, len(points) - count)):
                 set_row(points, count + piece, between(start, end, (piece + 0.5) / pieces))

@@ -73,11 +73,11 @@ def sort_lanes(slots: np.ndarray, first: int, stop: int) -> None:
         gap = gap * 3 + 1
     while gap:
         for index in range(first + gap, stop):
-            key, at = load(slots, index), index
-            # Going too far does no harm, so only every eighth row pays for a test.
-            while at - gap >= first and (at & 7 or any_less(key, load(slots, at - gap))):
+            key, at, steps = load(slots, index), index, 1
+            # Going too far does no harm, so only every eighth step pays for a test.
+            while at - gap >= first and (steps & 7 or any_less(key, load(slots, at - gap))):
                 earlier = load(slots, at - gap)
                 store(slots, at, greater(key, earlier))
-                key, at = lesser(key, earlier), at - gap
+                key, at, steps = lesser(key, earlier), at - gap, steps + 1
             store(slots, at, key)
         gap //= 3

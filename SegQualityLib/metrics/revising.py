@@ -19,7 +19,7 @@ from .directed import Directed, both_ways, first_of_largest
 from .samples import Samples
 
 _ROUNDING = 1e-10
-"""Of a surface's area."""
+"""Less of a surface's area than this is left over by rounding, and does not coincide."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +28,7 @@ class _Known:
 
     way: Directed
     ceilings_mm: np.ndarray
-    """For each sample, a distance that no point of its triangle exceeds."""
+    """What no point of each sample's triangle exceeds, to the search's accuracy."""
     peaks: np.ndarray
     """Points found as the worst of some part, each followed by its distance."""
 

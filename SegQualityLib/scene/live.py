@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from types import MappingProxyType
 from typing import Any
 
 from .. import metrics
@@ -36,12 +38,17 @@ class LiveComparison:
     """
 
     def __init__(self, reference: Any, candidate: Any, **keywords: Any) -> None:
-        self.reference, self.candidate, self.keywords = reference, candidate, keywords
+        self.reference, self.candidate, self._keywords = reference, candidate, keywords
         self.changed: list[int] = []
         """The rows that the last refresh had to measure."""
         self._copies: Copies = {}
         self._measured: dict[tuple[str, ...], _Measured] = {}
         self._stamps: list[Any] | None = None
+
+    @property
+    def keywords(self) -> Mapping[str, Any]:
+        """They are fixed, since rows are reused. Other options need another `LiveComparison`."""
+        return MappingProxyType(self._keywords)
 
     @property
     def is_stale(self) -> bool:

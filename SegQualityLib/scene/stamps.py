@@ -10,7 +10,8 @@ def stamp(node: Any) -> tuple[Any, ...]:
     transforms = []
     parent = node.GetParentTransformNode()
     while parent is not None:
-        transforms.append((parent.GetID(), parent.GetTransformToWorldMTime()))
+        # The time to the world is the latest in the chain, which hides a swap for an older one.
+        transforms.append((parent.GetID(), _time(parent.GetTransformToParent())))
         parent = parent.GetParentTransformNode()
     return (node.GetID(), node.GetName(), transforms, _contents(node))
 

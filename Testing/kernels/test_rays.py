@@ -9,7 +9,7 @@ from SegQualityLib.workers import Workers
 from Testing.solids import box, joined
 
 
-@pytest.mark.parametrize("plates", [3, 40, 700])
+@pytest.mark.parametrize("plates", [3, 40, 700, 3000])
 def test_rays_through_many_plates_in_any_order(plates):
     random = np.random.default_rng(plates)
     filled = random.random((2, plates, 3)) < 0.6

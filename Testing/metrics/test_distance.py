@@ -197,3 +197,26 @@ def test_the_search_for_the_worst_point_ends_on_needle_shaped_voxels():
     voxel, affine = np.pad(np.ones((1, 1, 1), int), 1), np.diag([1e-3, 1, 1e3, 1])
     row = measured(sq.Labelmap(voxel, affine), sq.Labelmap(np.roll(voxel, 1, 2), affine))
     assert row["hd_mm"] == approx(1000)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_rounding_does_not_choose_among_equally_bad_places(seed):
+    random = np.random.default_rng(seed)
+    arrays, places = random.random((2, 9, 9, 9)) < 0.6, []
+    for origin in random.normal(0, 100, (3, 3)):
+        affine = np.diag([0.7, 0.7, 1.3, 1])
+        affine[:3, 3] = origin
+        row = sq.compare(*(sq.Labelmap(array, affine) for array in arrays)).rows[0]
+        places.append([row[f"worst_{axis}_mm"] for axis in "ras"] - origin)
+    assert np.ptp(places, axis=0).max() < 0.02
+
+
+@pytest.mark.parametrize("sample_mm", [0.25, 0.5, 1.0])
+def test_rounding_does_not_choose_how_triangles_are_cut(sample_mm):
+    random, rows = np.random.default_rng(0), []
+    arrays = solids.cloudy_pair(random)
+    for _ in range(3):
+        affine = solids.shift(*random.normal(0, 100, 3))
+        rows.append(solids.measured(*(sq.Labelmap(a, affine) for a in arrays), sample_mm=sample_mm))
+    for name in "assd_mm", "hd95_mm", "surface_dice_1mm":
+        assert np.ptp([row[name] for row in rows]) < 1e-6

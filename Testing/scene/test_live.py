@@ -3,7 +3,9 @@ import weakref
 
 import numpy as np
 import pytest
-from vtkmodules.util.numpy_support import vtk_to_numpy
+from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
+from vtkmodules.vtkCommonCore import vtkPoints
+from vtkmodules.vtkCommonTransforms import vtkThinPlateSplineTransform, vtkTransform
 
 from SegQualityLib import InputError, metrics, scene
 from SegQualityLib.scene import geometry
@@ -142,3 +144,37 @@ def test_earlier_copies_of_a_layer_are_freed(application, edited):
     live.refresh()
     gc.collect()
     assert first_copy() is None
+
+
+def test_an_older_transform_put_under_a_newer_one_is_noticed(edited):
+    older = vtkTransform()
+    older.Translate(0, 0, 2)
+    live = scene.LiveComparison(scene.snapshot(edited), edited)
+    inner = put_under(edited, np.eye(4))
+    put_under(inner, np.eye(4))
+    assert live.refresh().rows[0]["q"] == 1
+    inner.SetAndObserveTransformToParent(older)
+    assert live.is_stale
+    assert live.refresh().rows[0]["q"] == pytest.approx(0.5)
+
+
+def test_a_changed_warp_is_noticed_also_when_it_is_stored_inverted(edited):
+    corners = np.array([[0.0, 0, 0], [30, 0, 0], [0, 30, 0], [0, 0, 30], [30, 30, 30]])
+    warp, (before, after) = vtkThinPlateSplineTransform(), (vtkPoints(), vtkPoints())
+    for points in before, after:
+        points.SetData(numpy_to_vtk(corners, deep=True))
+    warp.SetBasisToR()
+    warp.SetSourceLandmarks(before)
+    warp.SetTargetLandmarks(after)
+    live = scene.LiveComparison(scene.snapshot(edited), edited, metrics="overlap")
+    put_under(edited, np.eye(4)).SetAndObserveTransformFromParent(warp)
+    assert live.refresh().rows[0]["q"] == pytest.approx(1, abs=1e-3)
+    assert not live.is_stale
+    after.SetData(numpy_to_vtk(corners + np.array([0, 0, 2]), deep=True))
+    assert live.is_stale
+    assert live.refresh().rows[0]["q"] == pytest.approx(0.5, abs=1e-3)
+
+
+def test_the_options_of_a_live_comparison_are_fixed(edited):
+    with pytest.raises(TypeError):
+        scene.LiveComparison(edited, edited).keywords["tolerances"] = [3]

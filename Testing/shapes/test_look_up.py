@@ -35,15 +35,3 @@ def test_what_is_looked_up_is_the_distance_and_the_side(seed):
 def test_points_off_the_lattice_are_not_looked_up():
     target, source = noisy_masks(np.random.default_rng(0))
     assert target.cells().look_up(source.surface().vertices + 1e-4) is None
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_rounding_does_not_choose_among_equally_bad_places(seed):
-    random = np.random.default_rng(seed)
-    arrays, places = random.random((2, 9, 9, 9)) < 0.6, []
-    for origin in random.normal(0, 100, (3, 3)):
-        affine = np.diag([0.7, 0.7, 1.3, 1])
-        affine[:3, 3] = origin
-        row = sq.compare(*(sq.Labelmap(array, affine) for array in arrays)).rows[0]
-        places.append([row[f"worst_{axis}_mm"] for axis in "ras"] - origin)
-    assert np.ptp(places, axis=0).max() < 0.02
