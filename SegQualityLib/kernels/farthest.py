@@ -13,6 +13,7 @@ from . import nearest
 from .compiling import inline, kernel
 from .lanes import WIDTH
 from .nearest import find
+from .reductions import CLEARLY_MORE
 from .tree import BoxTree, stored_frame
 from .triangles import squared_distance
 from .vectors import (
@@ -32,8 +33,6 @@ _BATCH = WIDTH // 2
 """Pieces are tested together: each at its centroid, and at the corner that sets its bound."""
 Samples = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 """Of each sample: its triangle, the target's nearest triangle, its distance, and its reach."""
-CLEARLY_MORE = 1 + 1e-9
-"""A distance must be this many times another to count as longer."""
 _STACK = 4096
 _ROUNDING = 8 * float(np.finfo(np.float32).eps)
 
@@ -147,7 +146,7 @@ def _farthest(
                 set_row(points, 2 * size, centroid(a, b, c))
                 set_row(points, 2 * size + 1, corner)
                 size += 1
-        find(target, points, np.int64(0), 2 * size, distances, closest, scratch)
+        find(target, points, suspects[:0], np.int64(0), 2 * size, distances, closest, scratch)
         for index in range(2 * size):
             if distances[index] > worst[3] * CLEARLY_MORE:
                 worst[0], worst[1], worst[2] = row(points, index)

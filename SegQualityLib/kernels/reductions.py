@@ -1,9 +1,12 @@
-"""Sums and percentiles of weighted distances, each in one call that holds no GIL."""
+"""Passes over samples' distances, each in one call: threads queue for the GIL after every call."""
 
 import numpy as np
 
-from .compiling import kernel
+from .compiling import inline, kernel
+from .lanes import greater
 
+CLEARLY_MORE = 1 + 1e-9
+"""A distance must be this many times another to count as longer."""
 _BINS = 256
 
 
@@ -67,3 +70,46 @@ def signed_moment(distances: np.ndarray, weights: np.ndarray, negative: np.ndarr
     for index in range(len(distances)):
         moment += weights[index] * distances[index] * (1 - 2 * negative[index])
     return moment
+
+
+@kernel
+def first_of_largest(distances: np.ndarray) -> int:
+    """On a lattice many places are equally bad, and rounding must not choose among them."""
+    largest, first = _largest(distances), 0
+    while distances[first] * CLEARLY_MORE < largest:
+        first += 1
+    return first
+
+
+@inline
+def _largest(distances: np.ndarray) -> float:
+    largest = 0.0
+    for distance in distances:
+        largest = greater(distance, largest)
+    return largest
+
+
+@kernel
+def list_unknown(distances: np.ndarray, nearest: np.ndarray, chosen: np.ndarray) -> int:
+    """List the samples whose distance is negative, and set all of `nearest` to -1."""
+    count = 0
+    for index in range(len(distances)):
+        chosen[np.uint64(count)], nearest[index] = index, -1
+        count += distances[index] < 0
+    return count
+
+
+@kernel
+def list_rivals(
+    distances: np.ndarray, reaches: np.ndarray, nearest: np.ndarray, chosen: np.ndarray
+) -> int:
+    """List the samples that may reach beyond the largest distance, and whose `nearest` is -1.
+
+    Every -1 becomes 0, which is at least a triangle.
+    """
+    count, largest = 0, _largest(distances)
+    for index in range(len(distances)):
+        chosen[np.uint64(count)] = index
+        count += (distances[index] + reaches[index] > largest) & (nearest[index] < 0)
+        nearest[index] = max(nearest[index], 0)
+    return count

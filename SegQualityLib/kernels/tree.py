@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from .compiling import as_int, inline, kernel
+from .compiling import as_int, inline, kernel, routine
 from .lanes import WIDTH, greater, lesser, store
 from .pointers import numbers
 from .triangles import FRAME_SIZE, Frame, frames_of, gather, workspace
@@ -94,19 +94,36 @@ def build(
     """The tree, the given index of each of its triangles, and their areas."""
     keys, index_bits = morton_keys(vertices, triangles, bounds, lattice)
     count, origin = len(keys), (bounds[0] + bounds[1]) / 2
-    links = np.empty((2 * count, 2), np.int32)
-    links = links[: _split(keys, index_bits, links)]
     packets = -(-count // WIDTH)
     frames, areas = np.empty((packets * FRAME_SIZE, WIDTH), np.float32), np.empty((packets, WIDTH))
-    boxes = np.empty((len(links), 6), np.float32)
-    triangles, given = np.empty_like(triangles), triangles
-    _put_in_order(keys, index_bits, given, triangles)
-    _fill_frames(vertices, triangles, origin, frames, areas, workspace())
-    _fill_boxes(vertices, triangles, origin, boxes, links)
-    return BoxTree(vertices, triangles, origin, frames, boxes, links), keys, areas.ravel()[:count]
+    # Only what is written takes memory, so the nodes get room for the worst case.
+    boxes, links = np.empty((2 * count, 6), np.float32), np.empty((2 * count, 2), np.int32)
+    tree = BoxTree(vertices, np.empty_like(triangles), origin, frames, boxes, links)
+    nodes = _build(keys, index_bits, triangles, tree, areas, workspace())
+    return tree._replace(boxes=boxes[:nodes], links=links[:nodes]), keys, areas.ravel()[:count]
 
 
 @kernel
+def _build(
+    keys: np.ndarray,
+    index_bits: int,
+    given: np.ndarray,
+    tree: BoxTree,
+    areas: np.ndarray,
+    space: np.ndarray,
+) -> int:
+    """Fill in `tree`, and leave of each key only its triangle's index. Returns the node count."""
+    vertices, triangles, origin, frames, boxes, links = tree
+    nodes = _split(keys, index_bits, links)
+    for index in range(len(keys)):
+        keys[index] &= (1 << index_bits) - 1
+        set_row(triangles, index, row(given, keys[index]))
+    _fill_frames(vertices, triangles, origin, frames, areas, space)
+    _fill_boxes(vertices, triangles, origin, boxes, links, nodes)
+    return nodes
+
+
+@routine
 def _split(keys: np.ndarray, index_bits: int, links: np.ndarray) -> int:
     """Halve each node where its keys' highest differing bit turns on. Returns the node count."""
     links[0, 0], links[0, 1] = 0, len(keys)
@@ -131,17 +148,7 @@ def _split(keys: np.ndarray, index_bits: int, links: np.ndarray) -> int:
     return nodes
 
 
-@kernel
-def _put_in_order(
-    keys: np.ndarray, index_bits: int, given: np.ndarray, ordered: np.ndarray
-) -> None:
-    """Leaves of each key only its triangle's index."""
-    for index in range(len(keys)):
-        keys[index] &= (1 << index_bits) - 1
-        set_row(ordered, index, row(given, keys[index]))
-
-
-@kernel
+@routine
 def _fill_frames(
     vertices: np.ndarray,
     triangles: np.ndarray,
@@ -189,15 +196,16 @@ def stored_frame(frames: np.ndarray, index: int) -> Frame:
     )
 
 
-@kernel
+@routine
 def _fill_boxes(
     vertices: np.ndarray,
     triangles: np.ndarray,
     origin: np.ndarray,
     boxes: np.ndarray,
     links: np.ndarray,
+    nodes: int,
 ) -> None:
-    for node in range(len(links) - 1, -1, -1):
+    for node in range(nodes - 1, -1, -1):
         at, first, count = np.uint64(node), links[np.uint64(node), 0], links[np.uint64(node), 1]
         if count:
             low, high = (np.inf, np.inf, np.inf), (-np.inf, -np.inf, -np.inf)

@@ -149,8 +149,10 @@ def _of_lattice(own: _Lattice, other: _Lattice | None) -> Boundary | None:
         weights *= own.shares.take(order)
     # Where both sides have the same key in a cell, their boundaries coincide.
     twins = other.keys.cases_on(own.keys) if other else None
-    apart, coincident = np.arange(len(order)), 0.0
-    if twins is not None:
+    if twins is None:
+        apart, coincident = np.arange(len(order)), 0.0
+    else:
+        apart = np.empty(len(order), np.int64)
         count, coincident = cells.find_apart(
             own.keys.cases, twins, own.owners, order, weights, apart
         )

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..exceptions import InputError
-from ..kernels.farthest import CLEARLY_MORE, farthest
-from ..kernels.reductions import signed_moment, weigh
+from ..kernels.farthest import farthest
+from ..kernels.reductions import first_of_largest, list_rivals, list_unknown, signed_moment, weigh
 from ..kernels.sampling import SamplePoints, link_sides, sample
-from ..shapes.distances import nearest_triangles
+from ..shapes.distances import nearest_triangles, search
 from ..workers import Workers
 from .boundary import Boundary
 from .samples import Samples
@@ -85,16 +85,12 @@ def _measured(
     if known is None:
         distances, nearest = nearest_triangles(target.tree, points, workers)
         return distances, nearest, _inside(target, points, distances)
-    (distances, inside), nearest = known, np.zeros(len(points), np.int32)
-
-    def search(wanted: np.ndarray) -> None:
-        if len(chosen := np.flatnonzero(wanted)):
-            found = nearest_triangles(target.tree, points.take(chosen, axis=0), workers)
-            distances[chosen], nearest[chosen] = found
-
-    far = distances < 0
-    search(far)
-    search((distances + samples.reaches > distances.max()) & ~far)
+    distances, inside = known
+    nearest, chosen = np.empty(len(points), np.int32), np.empty(len(points), np.int64)
+    far = chosen[: list_unknown(distances, nearest, chosen)]
+    search(target.tree, points, far, distances, nearest, workers)
+    rivals = chosen[: list_rivals(distances, samples.reaches, nearest, chosen)]
+    search(target.tree, points, rivals, distances, nearest, workers)
     return distances, nearest, inside
 
 
@@ -122,17 +118,12 @@ def _worst(
     top = first_of_largest(distances)
     worst = np.append(points.points[top], distances[top])
 
-    def search(start: int, stop: int) -> np.ndarray:
+    def among(start: int, stop: int) -> np.ndarray:
         span, tolerance = slice(start, stop), HAUSDORFF_ACCURACY_MM * scale
         suspects = points.owners[span], nearest[span], distances[span], points.reaches[span]
         return farthest(target.tree, source.tree, suspects, worst, tolerance)
 
     if len(distances) > _SAMPLES_IN_TASK:  # The likeliest triangle first spares every task work.
-        worst = search(top, top + 1)
-    found = workers.map_spans(search, len(distances), _SAMPLES_IN_TASK)
-    return found[first_of_largest(np.array([at[3] for at in found]))]
-
-
-def first_of_largest(distances: np.ndarray) -> int:
-    """On a lattice many places are equally bad, and rounding must not choose among them."""
-    return int((distances * CLEARLY_MORE >= distances.max()).argmax())
+        worst = among(top, top + 1)
+    found = workers.map_spans(among, len(distances), _SAMPLES_IN_TASK)
+    return found[first_of_largest(np.array([at[3] for at in found])) if len(found) > 1 else 0]

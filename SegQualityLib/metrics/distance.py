@@ -7,10 +7,11 @@ import math
 import numpy as np
 
 from ..columns import Column, Row
+from ..kernels.reductions import first_of_largest
 from ..options import Options
 from .boundary import boundaries
 from .conventions import CONVENTIONS
-from .directed import Directed, both_ways, first_of_largest
+from .directed import Directed, both_ways
 from .pair import SegmentPair
 
 

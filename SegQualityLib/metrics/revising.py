@@ -8,14 +8,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..kernels.farthest import CLEARLY_MORE
+from ..kernels.reductions import CLEARLY_MORE, first_of_largest
 from ..shapes.edits import Edit, Window, edit_between
 from ..shapes.mask import Mask
 from ..shapes.shape import Shape
 from ..workers import Workers
 from .boundary import boundaries
 from .conventions import CONVENTIONS
-from .directed import Directed, both_ways, first_of_largest
+from .directed import Directed, both_ways
 from .samples import Samples
 
 _ROUNDING = 1e-10
@@ -147,7 +147,7 @@ def _spliced(old: _Known, kept: np.ndarray, new: _Known, area_mm2: float) -> _Kn
     samples = Samples(distances, weights, coincident if coincident > _ROUNDING * area_mm2 else 0.0)
     peaks = np.unique(np.vstack([old.peaks, new.peaks]), axis=0)
     *place, largest_mm = (
-        peaks[first_of_largest(peaks[:, 3])] if len(peaks) else [math.nan] * 3 + [0]
+        peaks[first_of_largest(peaks[:, 3].copy())] if len(peaks) else [math.nan] * 3 + [0]
     )
     way = Directed(samples, points, reaches, inside, largest_mm, tuple(place), new.way.margin_mm)
     return _Known(way, ceilings, peaks)

@@ -20,14 +20,27 @@ def nearest_triangles(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The distance and the triangle for each point. Neighbours should follow each other."""
     distances, triangles = np.empty(len(points_ras)), np.empty(len(points_ras), np.int32)
+    search(target, points_ras, None, distances, triangles, workers)
+    return distances, triangles
+
+
+def search(
+    target: tree.BoxTree,
+    points_ras: np.ndarray,
+    chosen: np.ndarray | None,
+    distances: np.ndarray,
+    triangles: np.ndarray,
+    workers: Workers,
+) -> None:
+    """Fill in the distance and the triangle of the chosen points, by default of all."""
+    count, some = (len(points_ras), nearest.ALL) if chosen is None else (len(chosen), chosen)
     workers.map_spans(
         lambda start, stop: nearest.find(
-            target, points_ras, start, stop, distances, triangles, nearest.scratch()
+            target, points_ras, some, start, stop, distances, triangles, nearest.scratch()
         ),
-        len(points_ras),
+        count,
         _SPAN,
     )
-    return distances, triangles
 
 
 def as_triangles(points_ras: np.ndarray) -> Surface:

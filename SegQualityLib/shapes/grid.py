@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import permutations
 
 import numpy as np
@@ -20,11 +20,11 @@ class Grid:
     affine: np.ndarray
     """From (i, j, k, 1) at voxel centres to RAS millimetres."""
 
-    @property
+    @cached_property
     def _facts(self) -> tuple[np.ndarray, np.ndarray, float]:
         return _axes_facts(self.affine[:3, :3].astype(float).tobytes())
 
-    @property
+    @cached_property
     def inverse(self) -> np.ndarray:
         inverse = self._facts[0].copy()
         inverse[:3, 3] = -(inverse[:3, :3] @ self.affine[:3, 3])

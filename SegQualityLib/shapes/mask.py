@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -33,7 +34,7 @@ class Mask(Shape):
     stored_axes: np.ndarray = field(default_factory=lambda: np.eye(3, dtype=int))
     """Its columns are the steps in `labels` along the array's axes as it was stored."""
 
-    @property
+    @cached_property
     def grid(self) -> Grid:
         return Grid(self.labels.shape, self.affine)
 
@@ -97,7 +98,7 @@ class Cells:
     affine: np.ndarray
     """Of each cell's lowest corner."""
 
-    @property
+    @cached_property
     def grid(self) -> Grid:
         return Grid(self.cases.shape[::-1], self.affine)
 
