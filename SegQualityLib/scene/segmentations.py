@@ -12,7 +12,7 @@ from vtkmodules.vtkCommonDataModel import vtkImageData
 from vtkmodules.vtkCommonMath import vtkMatrix4x4
 
 from ..exceptions import InputError
-from ..shapes.grid import Grid
+from ..shapes.grid import Grid, reversed_along
 from ..shapes.segmentation import Segment
 
 if TYPE_CHECKING:
@@ -105,10 +105,9 @@ def _mask_image(mask: Mask, grid: Grid | None) -> Any:
         axes = np.abs(steps).argmax(axis=1)
         backwards = tuple(n for n in range(3) if steps[n, axes[n]] < 0)
         if len(set(axes)) == 3:
-            voxels, affine = np.flip(voxels.transpose(axes), backwards), affine[:, [*axes, 3]]
+            voxels, affine = voxels.transpose(axes), affine[:, [*axes, 3]]
             for axis in backwards:
-                affine[:3, 3] += affine[:3, axis] * (voxels.shape[axis] - 1)
-                affine[:3, axis] *= -1
+                voxels, affine = reversed_along(voxels, affine, axis)
         first = grid.offset_of(Grid(voxels.shape, affine))
         if first is not None:
             return oriented_image(voxels, grid.affine, first)

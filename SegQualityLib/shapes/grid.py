@@ -111,7 +111,15 @@ def in_ras_order(array: np.ndarray, affine: np.ndarray) -> tuple[np.ndarray, np.
     array, affine = array.transpose(order), affine[:, [*order, 3]]
     for axis in range(3):
         if affine[axis, axis] < 0:
-            affine[:3, 3] += affine[:3, axis] * (array.shape[axis] - 1)
-            affine[:3, axis] *= -1
-            array = np.flip(array, axis)
+            array, affine = reversed_along(array, affine, axis)
     return array, affine
+
+
+def reversed_along(
+    array: np.ndarray, affine: np.ndarray, axis: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """A view of the same voxels in the same places, with that index running the other way."""
+    affine = affine.copy()
+    affine[:3, 3] += affine[:3, axis] * (array.shape[axis] - 1)
+    affine[:3, axis] *= -1
+    return np.flip(array, axis), affine

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..exceptions import InputError
 from ..kernels.labels import survey_labels
-from .grid import Grid, in_ras_order, shifted
+from .grid import Grid, in_ras_order, reversed_along, shifted
 from .mask import Mask
 from .shape import as_array
 
@@ -49,7 +49,10 @@ class Labelmap:
             return {}
         # The survey reads memory in the order in which it lies.
         axes = np.argsort([-abs(stride) for stride in self.array.strides], kind="stable")
-        codes, values = _as_small_codes(self.array.transpose(axes))
+        stored, to_ras = self.array.transpose(axes), self.affine[:, [*axes, 3]]
+        for axis in np.flatnonzero(np.less(stored.strides, 0)).tolist():
+            stored, to_ras = reversed_along(stored, to_ras, axis)
+        codes, values = _as_small_codes(stored)
         counts = np.zeros(len(values), np.int64)
         lows = np.full((len(values), 3), max(codes.shape), np.int64)
         highs = np.zeros_like(lows)
@@ -57,8 +60,8 @@ class Labelmap:
         readable.flags.writeable = False  # One signature, so one compilation, serves all arrays.
         survey_labels(readable, counts, lows, highs)
 
-        labels, affine = in_ras_order(readable, self.affine[:, [*axes, 3]])
-        to_ras_order = np.rint(np.linalg.solve(affine, self.affine[:, [*axes, 3]])).astype(int)
+        labels, affine = in_ras_order(readable, to_ras)
+        to_ras_order = np.rint(np.linalg.solve(affine, to_ras)).astype(int)
         found = np.flatnonzero(counts)
         ends = np.array([lows[found], highs[found] - 1]) @ to_ras_order[:3, :3].T
         ends += to_ras_order[:3, 3]

@@ -71,3 +71,11 @@ def test_any_integers_are_labels():
 def test_impossible_geometry_is_refused(make, words):
     with pytest.raises(sq.InputError, match=words):
         make()
+
+
+def test_a_reversed_view_is_read_where_it_lies_without_a_copy():
+    array = np.zeros((5, 6, 7), np.uint8)
+    array[1, 2, 3:5] = 4
+    mask = sq.Labelmap(array[::-1, :, ::-1], np.diag([2.0, 1, 1, 1])).masks()[4]
+    assert mask.bounds().tolist() == [[5, 1.5, 1.5], [7, 2.5, 3.5]]
+    assert np.shares_memory(mask.labels, array)
