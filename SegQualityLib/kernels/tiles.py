@@ -42,9 +42,9 @@ def deal(found: Crossings, count: int, tiles: Tiles) -> int:
     for index in range(count):
         tile = as_int(rays[index] // np.uint32(WIDTH))
         cursors[rays[index]] += 1
-        met[number] = tile
-        number += 1 - as_int(seen[tile])
-        seen[tile] = 1
+        if not seen[tile]:
+            met[number], seen[tile] = tile, 1
+            number += 1
     for index in range(number):
         own, deepest = numbers(tiles.cursors, as_int(met[index]) * WIDTH), 0
         for lane in range(WIDTH):

@@ -16,7 +16,7 @@ from .shape import box_corners
 MAX_RAYS_ACROSS = 2**20
 _RAYS_IN_BAND = 2**14
 """Few enough that a band's crossings stay in the processor's cache."""
-_MOST_TASKS, _LEAST_WORK = 12, 40_000
+_MOST_TASKS, _LEAST_WORK = 32, 40_000
 """Fixed, so that sums are added in the same order however many threads there are. Work is in
 triangles, or in eight rays."""
 
