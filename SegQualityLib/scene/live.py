@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from types import MappingProxyType
 from typing import Any
 
@@ -19,16 +19,12 @@ from .fingerprints import pair_fingerprint
 from .stamps import stamp
 from .tasks import Task, run_now
 
-
-@dataclass(frozen=True)
-class _Measured:
-    fingerprint: str
-    outcome: tuple[Row, list[str]]
-    memory: Memory
+Key = tuple[tuple[str, ...], str]
+"""A pair's heading, which segments of one name share, and its fingerprint."""
 
 
-def _heading(pair: Pair) -> tuple[str, ...]:
-    return tuple(pair.heading().values())
+def _key_of(pair: Pair, options: Options) -> Key:
+    return tuple(pair.heading().values()), pair_fingerprint(pair, options)
 
 
 class LiveComparison:
@@ -42,7 +38,7 @@ class LiveComparison:
         self.changed: list[int] = []
         """The rows that the last refresh had to measure."""
         self._copies: Copies = {}
-        self._measured: dict[tuple[str, ...], _Measured] = {}
+        self._measured: dict[Key, tuple[tuple[Row, list[str]], Memory]] = {}
         self._stamps: list[Any] | None = None
 
     @property
@@ -60,28 +56,25 @@ class LiveComparison:
 
     def refreshing(self) -> Task[Result]:
         known, measured = self._measured, {}
+        by_heading = {heading: memory for (heading, _), (_, memory) in known.items()}
 
         def measure(pair: Pair, options: Options, workers: Workers) -> tuple[Row, list[str]]:
-            heading, shapes = _heading(pair), pair_fingerprint(pair, options)
-            last = known.get(heading)
-            if last and last.fingerprint == shapes:
-                now = replace(last, memory=last.memory.stored_in(pair.shapes))
+            key = _key_of(pair, options)
+            if key in known:
+                outcome, memory = known[key]
+                memory = memory.stored_in(pair.shapes)
             else:
-                memory = replace(last.memory) if last else Memory()
-                now = _Measured(shapes, metrics.measure(pair, options, workers, memory), memory)
-            measured[heading] = now
-            return now.outcome
+                memory = replace(by_heading.get(key[0], Memory()))
+                outcome = metrics.measure(pair, options, workers, memory)
+            measured[key] = outcome, memory
+            return outcome
 
         stamps = self._stamps_now()
         result = yield from comparing(
             self.reference, self.candidate, self.keywords, self._copies, measure
         )
-        same = {(heading, last.fingerprint) for heading, last in known.items()}
-        self.changed = [
-            index
-            for index, pair in enumerate(result.pairs)
-            if (_heading(pair), pair_fingerprint(pair, result.options)) not in same
-        ]
+        keys = [_key_of(pair, result.options) for pair in result.pairs]
+        self.changed = [index for index, key in enumerate(keys) if key not in known]
         self._measured, self._stamps = measured, stamps
         return result
 

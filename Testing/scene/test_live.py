@@ -178,3 +178,11 @@ def test_a_changed_warp_is_noticed_also_when_it_is_stored_inverted(edited):
 def test_the_options_of_a_live_comparison_are_fixed(edited):
     with pytest.raises(TypeError):
         scene.LiveComparison(edited, edited).keywords["tolerances"] = [3]
+
+
+def test_segments_of_one_name_are_not_measured_again(mrml, measured):
+    node = segmentation_node(mrml, "twins", [("a", MASKS["a"]), ("a", MASKS["b"])])
+    live = scene.LiveComparison(scene.snapshot(node), node, match="order")
+    live.refresh()
+    live.refresh()
+    assert (measured, live.changed) == (["a", "a"], [])
