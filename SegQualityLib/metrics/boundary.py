@@ -42,7 +42,7 @@ class Boundary:
     """The size of its voxels or edges, to which accuracies are scaled."""
     sample_mm: float = math.inf
     cells: Cells | None = None
-    """The cells of which it is the flying-edges surface, if it is one."""
+    """The cells of which it is the flying-edges surface, if the other lies on their lattice."""
 
     def limited(self, holds: Callable[[np.ndarray], np.ndarray]) -> Boundary:
         """As a source of distances, only the triangles for whose centroids `holds` is true."""
@@ -158,7 +158,7 @@ def _of_lattice(own: _Lattice, other: _Lattice | None) -> Boundary | None:
         )
         apart = apart[:count]
     detail_mm = float(grid.spacing_mm.min())
-    meshed = own.cells if own.keys is own.cells else None
+    meshed = own.cells if twins is not None and own.keys is own.cells else None
     return Boundary(
         boxes, weights, apart, coincident, own.cells.contains, False, detail_mm, cells=meshed
     )

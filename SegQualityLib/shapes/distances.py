@@ -51,30 +51,30 @@ def as_triangles(points_ras: np.ndarray) -> Surface:
 
 def distances_mm(points_ras: np.ndarray, shape: Shape, workers: Workers) -> np.ndarray:
     """The distance to `shape.surface()` of (n, 3) points in any order."""
-    known = _by_table(points_ras, shape, workers)
-    return known[0] if known else _by_search(points_ras, shape.surface(), workers)
+    if isinstance(shape, Mask):
+        return _to_mask(points_ras, shape, workers)[0]
+    return _by_search(points_ras, shape.surface(), workers)
 
 
 def signed_distances_mm(points_ras: np.ndarray, shape: Shape, workers: Workers) -> np.ndarray:
     """Negative inside `shape.surface()`; never negative where the shape has no inside."""
-    distances, inside = _by_table(points_ras, shape, workers) or (
-        _by_search(points_ras, shape.surface(), workers),
-        shape.contains(points_ras, workers),
-    )
+    inside: np.ndarray | None
+    if isinstance(shape, Mask):
+        distances, inside = _to_mask(points_ras, shape, workers)
+    else:
+        distances = _by_search(points_ras, shape.surface(), workers)
+        inside = shape.contains(points_ras, workers)
     return distances if inside is None else np.where(inside, -distances, distances)
 
 
-def _by_table(
-    points_ras: np.ndarray, shape: Shape, workers: Workers
-) -> tuple[np.ndarray, np.ndarray] | None:
-    """The distances, and which points lie inside; None unless they lie on a mask's lattice."""
-    if not isinstance(shape, Mask):
-        return None
-    cells = shape.cells()
+def _to_mask(points_ras: np.ndarray, mask: Mask, workers: Workers) -> tuple[np.ndarray, np.ndarray]:
+    """The distances, and which points lie inside. What the table lacks is searched for."""
+    cells = mask.cells()
     known = cells.look_up(points_ras)
-    if known and len(far := np.flatnonzero(known[0] < 0)):
-        known[0][far] = _by_search(points_ras[far], cells.mesh(FLYING_EDGES)[0], workers)
-    return known
+    distances, inside = known or (np.full(len(points_ras), -1.0), cells.contains(points_ras))
+    if len(far := np.flatnonzero(distances < 0)):
+        distances[far] = _by_search(points_ras[far], cells.mesh(FLYING_EDGES)[0], workers)
+    return distances, inside
 
 
 def _by_search(points_ras: np.ndarray, surface: Surface, workers: Workers) -> np.ndarray:
