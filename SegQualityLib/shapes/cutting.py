@@ -11,7 +11,7 @@ from ..exceptions import InputError
 from ..kernels.planar.areas import ODD
 from .contours import PLANE_TOLERANCE_MM, Contours
 from .grid import LATTICE_TOLERANCE_VOXELS, Grid, shifted
-from .mask import Mask
+from .mask import Mask, painted
 from .planes import Planes
 from .region import Region
 from .rings import Rings
@@ -59,7 +59,11 @@ def instances_cutter(
 ) -> Cutter:
     """Each part is one region wherever it is cut; its label is its place in `parts`, from 1."""
     traceable = whole_pixels or region is None
-    if traceable and isinstance(whole, Mask) and (labels := _painted(whole, parts)) is not None:
+    if (
+        traceable
+        and isinstance(whole, Mask)
+        and (labels := painted(parts, whole.grid, whole.count)) is not None
+    ):
         own = _own_pixels(labels, None, whole.affine, planes, region)
         if own and own.served.all():
             return lambda index: own.cut(index).as_instances()
@@ -71,20 +75,6 @@ def instances_cutter(
         return joined([cutters[place](index) for place in chosen], [p + 1 for p in chosen])
 
     return cut
-
-
-def _painted(whole: Mask, parts: Sequence[Shape]) -> np.ndarray | None:
-    """The labels in the box of their union; None if they overlap."""
-    masks = [part for part in parts if isinstance(part, Mask)]
-    if sum(mask.count for mask in masks) != whole.count:
-        return None
-    origins = np.array([mask.affine[:3, 3] for mask in masks])
-    lows = np.rint(transformed(origins, np.linalg.inv(whole.affine))).astype(int)
-    highs = lows + [mask.labels.shape for mask in masks]
-    labels = np.zeros(whole.labels.shape, np.min_scalar_type(len(masks)), order="F")
-    for label, (mask, low, high) in enumerate(zip(masks, lows, highs, strict=True), 1):
-        labels[tuple(map(slice, low, high))][mask.voxels()] = label
-    return labels
 
 
 @dataclass(frozen=True)

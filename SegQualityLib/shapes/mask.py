@@ -182,3 +182,21 @@ def on_one_array(
     return [
         mask.in_box(-first, shape.tolist()) for mask, first in zip(masks, firsts, strict=True)
     ], affine
+
+
+def painted(instances: Sequence[Shape], grid: Grid, count: int) -> np.ndarray | None:
+    """Each voxel's instance, counted from 1, where their union has `count` voxels.
+
+    None unless they are disjoint masks on that grid.
+    """
+    masks = [shape for shape in instances if isinstance(shape, Mask)]
+    if len(masks) < len(instances) or sum(mask.count for mask in masks) != count:
+        return None
+    offsets = grid.offsets_of([mask.grid for mask in masks])
+    if offsets is None:
+        return None
+    labels = np.zeros(grid.shape, np.min_scalar_type(len(masks)), order="F")
+    for number, (mask, offset) in enumerate(zip(masks, offsets, strict=True), 1):
+        here = labels[shared_box(grid.shape, offset, mask.labels.shape)[0]]
+        here += mask.in_box(np.zeros(3, int), mask.labels.shape) * labels.dtype.type(number)
+    return labels

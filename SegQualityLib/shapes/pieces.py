@@ -11,8 +11,8 @@ from scipy.spatial import KDTree
 
 from ..kernels import meshes
 from ..workers import Workers
-from .grid import Grid, shared_box, shifted
-from .mask import Mask
+from .grid import Grid, shifted
+from .mask import Mask, painted
 from .region import Region
 from .runs import Runs, members
 from .shape import Shape, transformed
@@ -82,7 +82,8 @@ def pieces_of(
         turned = whole.transposed(axes)
         first, box = np.full(3, -1), [size + 2 for size in turned.labels.shape]
         grid = Grid(tuple(box), shifted(turned.affine, first))
-        labels = _painted(given, axes, grid, whole.count) if given else turned.in_box(first, box)
+        parts = [part.transposed(axes) if isinstance(part, Mask) else part for part in given]
+        labels = painted(parts, grid, whole.count) if given else turned.in_box(first, box)
         if labels is not None:
             if region is not None:
                 labels *= region.on_grid(grid)
@@ -96,23 +97,6 @@ def pieces_of(
         given = [WarpedMask(mask, whole.warp) for mask in masks if isinstance(mask, Mask)]
     solid = None if given else whole.solid()
     return _ShapePieces(_shells(solid, workers) if solid else given, region, workers)
-
-
-def _painted(
-    instances: Sequence[Shape], axes: list[int], grid: Grid, count: int
-) -> np.ndarray | None:
-    """Each voxel's instance, counted from 1; None unless they are disjoint masks on that grid."""
-    masks = [shape.transposed(axes) for shape in instances if isinstance(shape, Mask)]
-    if len(masks) < len(instances) or sum(mask.count for mask in masks) != count:
-        return None
-    offsets = grid.offsets_of([mask.grid for mask in masks])
-    if offsets is None:
-        return None
-    labels = np.zeros(grid.shape, np.min_scalar_type(len(masks)), order="F")
-    for number, (mask, offset) in enumerate(zip(masks, offsets, strict=True), 1):
-        here = labels[shared_box(grid.shape, offset, mask.labels.shape)[0]]
-        here += mask.in_box(np.zeros(3, int), mask.labels.shape) * labels.dtype.type(number)
-    return labels
 
 
 def _moved_into(runs: Runs, box: Runs) -> Runs | None:
