@@ -49,8 +49,8 @@ def plot_worst_slices(
     from matplotlib.figure import Figure
     from matplotlib.patches import Patch
 
-    from .pipeline.gallery import worst_slices
-    from .pipeline.worst_slices import BACKGROUND, KEY
+    from .pipeline.pictures.gallery import worst_slices
+    from .pipeline.pictures.worst_slices import BACKGROUND, KEY
 
     inputs = [file for source in result.sources.values() for file in source.files]
     target = path and saving.checked_output(

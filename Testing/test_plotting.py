@@ -6,7 +6,7 @@ from PIL import Image
 
 import SegQualityLib as sq
 from SegQualityLib.cli.main import main
-from SegQualityLib.pipeline.gallery import worst_slices
+from SegQualityLib.pipeline.pictures.gallery import worst_slices
 from SegQualityLib.study import open_study
 from Testing.support.cohorts import measure_in_this_process, write_boxes
 

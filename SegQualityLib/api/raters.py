@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 from ..files import without_suffix
 from ..options import Options
 from ..options.consensus import Method, Rule
-from ..pipeline.consensus import Ballot, Consensus
-from ..pipeline.rater_set import RaterSet
-from ..pipeline.raters import RatersResult, run_raters
+from ..pipeline.raters.agreement import RatersResult, run_raters
+from ..pipeline.raters.consensus import Ballot, Consensus
+from ..pipeline.raters.rater_set import RaterSet
 from ..runtime.exceptions import InputError
 from ..runtime.threads import Progress, running
 from .inputs import Input

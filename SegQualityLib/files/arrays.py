@@ -10,10 +10,10 @@ from ..geometry.grid import Grid
 from ..geometry.segmentation import Segmentation
 from ..results.notes import Note
 from ..runtime.exceptions import InputError
-from .channels import ExtraAxes, decode_in_order
 from .decoded import Decoded, Layer
 from .limits import check_voxels
-from .voxels import cropped
+from .values.channels import ExtraAxes, decode_in_order
+from .values.voxels import cropped
 
 NO_PIXEL_SIZE = Note(
     "no_pixel_size",

@@ -21,8 +21,8 @@ from typing import TYPE_CHECKING
 from ..runtime.child import Crashed
 from ..runtime.exceptions import InputError
 from ..runtime.pool import ChildPool
+from .formats.utf8 import utf8_paths
 from .suffixes import FORMATS, suffix_of
-from .utf8 import utf8_paths
 
 if TYPE_CHECKING:
     from .reading import Reading

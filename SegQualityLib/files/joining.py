@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from ..geometry.segmentation import Segment, Segmentation, Source
 from ..runtime.exceptions import InputError
 from .arrays import PlainGrid
-from .labels import TabledSegment
 from .segments import named_segment, naming
+from .values.labels import TabledSegment
 
 
 def joined(

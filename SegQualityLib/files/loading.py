@@ -21,15 +21,15 @@ from ..results.notes import Note
 from ..runtime.exceptions import InputError
 from ..runtime.threads import Workers
 from .arrays import PlainGrid, decode_any_array, picture_affine, with_plain_grid
-from .channels import ExtraAxes
 from .decoded import Decoded
+from .formats.units import mm_per_mesh_unit
 from .joining import joined
-from .labels import without_names
 from .limits import check_triangles
 from .paths import load_path
 from .reading import OWN_GEOMETRY
 from .segments import assemble, from_array, naming
-from .units import mm_per_mesh_unit
+from .values.channels import ExtraAxes
+from .values.labels import without_names
 
 _CROSSING = Note(
     "rings_cross",

@@ -14,14 +14,14 @@ from ..options import Options
 from ..runtime.exceptions import InputError
 from ..runtime.threads import Workers
 from .arrays import with_plain_grid
-from .channels import ExtraAxes
 from .folders import members_of, note_on_slices
+from .formats.units import mm_per_mesh_unit
 from .isolation import in_another_process
 from .joining import joined
 from .reading import Reading
 from .segments import assemble, naming
 from .suffixes import FORMATS, SUFFIXES, UNPLACED, format_by_content, suffix_of, without_suffix
-from .units import mm_per_mesh_unit
+from .values.channels import ExtraAxes
 
 
 def load_path(path: Path, role: str, options: Options, workers: Workers) -> Segmentation:

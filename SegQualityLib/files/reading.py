@@ -8,11 +8,11 @@ from pathlib import Path
 
 from ..results.notes import Note
 from ..runtime.exceptions import InputError, MissingPackage, lacks_memory
-from .channels import ExtraAxes
 from .decoded import Decoded, Voxels
 from .hashes import sha256_of
 from .suffixes import FORMATS
-from .voxels import cropped
+from .values.channels import ExtraAxes
+from .values.voxels import cropped
 
 OWN_GEOMETRY = Note("spacing_unused", "It has its own geometry, so spacing was not applied.")
 _PACKAGES = {"PIL": "pillow"} | dict.fromkeys(("tifffile", "imagecodecs"), "tifffile imagecodecs")

@@ -22,8 +22,8 @@ from ..results.notes import Note, about
 from ..runtime.exceptions import InputError
 from ..wording import listing
 from .decoded import Color, Decoded, Entry, Mesh, Rings, Voxels
-from .labels import masks_of, plain_segments, with_names
-from .voxels import decode_array
+from .values.labels import masks_of, plain_segments, with_names
+from .values.voxels import decode_array
 
 if TYPE_CHECKING:
     from ..options import Options

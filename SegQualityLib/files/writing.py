@@ -17,9 +17,9 @@ from ..geometry.segmentation import Segment, Segmentation
 from ..results.saving import checked_output, whole_file, write_table
 from ..runtime.exceptions import InputError
 from .decoded import LPS_TO_RAS
+from .formats.utf8 import utf8_paths
 from .suffixes import WRITTEN, without_suffix
 from .terminology import tags_of_code
-from .utf8 import utf8_paths
 
 _GREY = 0.5, 0.5, 0.5
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..kernels import meshes
+from ..kernels.mesh import checks as meshes
 from .grid import Grid, shifted
 from .limit import NUDGE_VOXELS, Limit, box_limit, voxels_at
 from .mask import Mask, mask_of

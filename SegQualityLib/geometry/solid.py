@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..kernels import meshes
+from ..kernels.mesh import checks as meshes
 from ..runtime.lazy import once
 from ..runtime.threads import Workers
 from .mesh.raygrid import winding_numbers

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..kernels import meshes
+from ..kernels.mesh import checks as meshes
 from ..runtime.exceptions import InputError
 from .mesh.exposure import exposed_triangles
 from .mesh.raygrid import FEW_TRIANGLES

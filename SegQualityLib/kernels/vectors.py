@@ -6,8 +6,7 @@ import numpy as np
 
 from .compiling import as_int, inline
 from .lanes import greater, lesser
-from .pointers import numbers
-from .pointers import row as row
+from .pointers import numbers, row
 
 Vector = tuple[Any, Any, Any]
 

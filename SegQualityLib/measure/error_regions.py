@@ -24,11 +24,11 @@ from ..geometry.mesh.raygrid import RayGrid
 from ..geometry.runs import Runs, spread
 from ..geometry.segmentation import Pair, Segment
 from ..geometry.shape import Shape
-from ..kernels import rays
+from ..kernels.rays import volumes as rays
 from ..options import Options
 from ..runtime.threads import Workers
-from .directed import ZERO_MM
-from .nearest import distances_mm, nearest_triangles
+from .distances.directed import ZERO_MM
+from .distances.nearest import distances_mm, nearest_triangles
 from .pair import SegmentPair
 from .volumes import VolumeParts, joint_bounds, lone_runs, refined_parts, with_limit
 

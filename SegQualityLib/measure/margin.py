@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..geometry.shape import transformed
-from .directed import ZERO_MM
-from .nearest import nearest_triangles
+from .distances.directed import ZERO_MM
+from .distances.nearest import nearest_triangles
 from .voxelised import seen_from, voxelised
 
 if TYPE_CHECKING:

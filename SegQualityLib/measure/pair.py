@@ -18,15 +18,15 @@ from ..options import Options
 from ..results.notes import Note
 from ..runtime.lazy import once
 from ..runtime.threads import Workers
-from .boundary import Boundary, boundaries
-from .conventions import CONVENTIONS
-from .directed import Directed, both_ways
-from .lattice import CellBoundary, both_ways_on_cells, cell_boundary, on_one_lattice
+from .distances.boundary import Boundary, boundaries
+from .distances.conventions import CONVENTIONS
+from .distances.directed import Directed, both_ways
+from .distances.lattice import CellBoundary, both_ways_on_cells, cell_boundary, on_one_lattice
 from .overlap import volume_parts
 from .volumes import Q_ACCURACY, VolumeParts
 
 if TYPE_CHECKING:
-    from .lesions import Lesions
+    from .lesions.matching import Lesions
 
 _NOTABLE_OVERLAP = 0.002
 """Of the union. Smoothing leaves many meshes with less."""
@@ -123,7 +123,7 @@ class SegmentPair:
     @once
     def lesions(self) -> Lesions | None:
         """Both sides' lesions and their matches; None if a side has no volume."""
-        from .lesions import lesions_of  # SciPy's import is slow.
+        from .lesions.matching import lesions_of  # SciPy's import is slow.
 
         return lesions_of(self, self._options)
 

@@ -14,9 +14,9 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ..geometry.surface import Surface
-from ..kernels import tree
+from ..kernels.mesh import tree
 from ..runtime.threads import Workers
-from .nearest import nearest_triangles
+from .distances.nearest import nearest_triangles
 
 _STAGES = ((200, 10, 8), (2_000, 25, 2), (20_000, 40, 1))
 """The points on each side, the most steps, and how many of the motions go on."""

@@ -17,7 +17,7 @@ from ..geometry.mesh.raygrid import RayGrid, finest_pitch_mm
 from ..geometry.runs import Runs
 from ..geometry.shape import Shape
 from ..geometry.solid import Solid
-from ..kernels.rays import FIRST_EXCESS, Sweep
+from ..kernels.rays.volumes import FIRST_EXCESS, Sweep
 from ..runtime.threads import Workers
 
 Q_ACCURACY = 1e-4

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..columns import Column, Row, distance_column
-from ..measure.conventions import CONVENTIONS
-from ..measure.directed import Directed
-from ..measure.samples import Samples, first_of_largest
+from ..measure.distances.conventions import CONVENTIONS
+from ..measure.distances.directed import Directed
+from ..measure.distances.samples import Samples, first_of_largest
 from ..options import Options
 from . import Family, Mode
 

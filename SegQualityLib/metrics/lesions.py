@@ -12,15 +12,15 @@ import numpy as np
 
 from ..columns import SEGMENT_COLUMNS, Column, Row, count_column, distance_column
 from ..geometry.segmentation import Pair, Segment
-from ..measure.conventions import CONVENTIONS
+from ..measure.distances.conventions import CONVENTIONS
 from ..measure.pair import SegmentPair
 from ..options import Options
 from ..wording import counted
 from . import DetailTable, Family, Mode, distance, overlap
 
 if TYPE_CHECKING:
-    from ..measure.components import Components
-    from ..measure.lesions import Lesion, Lesions
+    from ..measure.lesions.components import Components
+    from ..measure.lesions.matching import Lesion, Lesions
 
 
 _COLUMNS = (
@@ -156,7 +156,7 @@ def _summed_hd95_mm(
     if unmatched and options.miss_mm is None:
         return math.inf
 
-    from ..measure.lesion_groups import cut_out  # SciPy's import is slow.
+    from ..measure.lesions.groups import cut_out  # SciPy's import is slow.
 
     sides = [cut_out(side) for side in lesions.sides]
     wholes = [side.volumes_mm3.sum() for side in lesions.one_to_one.sides]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
 
-from ..files.labels import TabledSegment, without_names
+from ..files.values.labels import TabledSegment, without_names
 from ..geometry.segmentation import MASK_VALUES, Segment, Segmentation
 from ..runtime.exceptions import InputError
 from ..runtime.threads import Workers

@@ -116,7 +116,7 @@ def loading_case(mrml_scene: Any, study: Study, row: Row) -> Task[CaseNodes]:
 
 def row_in(result: Result, row: Row) -> int | None:
     """Which of the segments in a case's result a study's row is about."""
-    from .display.presenting import worst_measured
+    from .tables.presenting import worst_measured
 
     name = row.get("segment")
     same = [n for n, pair in enumerate(result.pairs) if pair.name in (name, f"Segment_{name}")]

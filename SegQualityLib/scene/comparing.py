@@ -17,10 +17,10 @@ from ..pipeline.comparison import run_comparison
 from ..results.result import Result
 from ..runtime.exceptions import InputError
 from ..runtime.threads import Progress, Workers
-from .display.presenting import heading
 from .inputs.reading import NodeCopy, copy_node
 from .pairing_choice import PairingTable, pairing_table
 from .state.folder import ResultNodes
+from .tables.presenting import heading
 from .tasks import Task, on_workers, run_now
 from .versions import Entry, ranking_entries
 

@@ -12,7 +12,7 @@ from ..pairing import CannotPair, pair_segments
 from ..runtime.exceptions import InputError
 from ..runtime.threads import Workers
 from .choices import words_for
-from .display.presenting import status_counts
+from .tables.presenting import status_counts
 
 ONE_NODE = "Both inputs are one node. Choose which of its segments goes with which."
 

@@ -17,7 +17,7 @@ from .tasks import Task
 from .versions import Entry
 
 if TYPE_CHECKING:
-    from ..pipeline.raters import RatersResult
+    from ..pipeline.raters.agreement import RatersResult
 
 UNNAMED = "structure"
 """The name of what single segments of different names stand for."""
@@ -34,7 +34,7 @@ def comparing_raters(
     names; beside those, a node with several gives its segment of the name that they share.
     """
     from ..pipeline.ranking import distinct
-    from ..pipeline.raters import run_raters
+    from ..pipeline.raters.agreement import run_raters
     from .comparing import completed, on_nodes
 
     nodes = list(dict.fromkeys(entry.node for entry in entries))

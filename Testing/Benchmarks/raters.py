@@ -9,7 +9,7 @@ import numpy as np
 import SimpleITK as sitk
 
 import SegQualityLib as sq
-from SegQualityLib.measure.votes import Votes
+from SegQualityLib.measure.raters.votes import Votes
 from Testing.Benchmarks.timing import Case, data_folder
 
 SCAN = 150, 512, 512

@@ -5,7 +5,7 @@ import pytest
 import SimpleITK as sitk
 
 import SegQualityLib as sq
-from SegQualityLib.measure.votes import Votes
+from SegQualityLib.measure.raters.votes import Votes
 from Testing.support import solids
 from Testing.support.inputs import circle, image_of, read, write_rtstruct
 from Testing.support.raters import AFFINE, ball, labelmaps, opinions, staple_by_itk, voxels_of

@@ -9,7 +9,7 @@ import pytest
 
 import SegQualityLib as sq
 from SegQualityLib.geometry.segmentation import Segment, Segmentation, Source
-from SegQualityLib.pipeline import rater_set
+from SegQualityLib.pipeline.raters import rater_set
 from Testing.support import solids
 from Testing.support.inputs import circle, read
 from Testing.support.raters import AFFINE, labelmaps, opinions

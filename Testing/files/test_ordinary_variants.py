@@ -7,7 +7,7 @@ from PIL import Image
 from pytest import approx
 
 import SegQualityLib as sq
-from SegQualityLib.files.grey_levels import is_speckled
+from SegQualityLib.files.values.grey_levels import is_speckled
 
 
 def scores(*inputs, **options):

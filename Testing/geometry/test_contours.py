@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 import SegQualityLib as sq
 from SegQualityLib.geometry.contours import contours_of
 from SegQualityLib.geometry.segmentation import Segment, Segmentation, Source
-from SegQualityLib.measure.nearest import distances_mm
+from SegQualityLib.measure.distances.nearest import distances_mm
 from SegQualityLib.runtime.threads import Workers
 from Testing.support.inputs import circle, read
 from Testing.support.outlines import star

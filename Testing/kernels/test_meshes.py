@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 
 import SegQualityLib as sq
-from SegQualityLib.kernels import meshes
+from SegQualityLib.kernels.mesh import checks as meshes
 from Testing.support import solids
 from Testing.support.solids import ball, box, inside_out, joined
 

@@ -5,8 +5,8 @@ import pytest
 from pytest import approx
 
 from SegQualityLib.geometry.shape import transformed
-from SegQualityLib.kernels import tree
-from SegQualityLib.measure.nearest import distances_mm
+from SegQualityLib.kernels.mesh import tree
+from SegQualityLib.measure.distances.nearest import distances_mm
 from SegQualityLib.runtime.threads import Workers
 from Testing.support import solids
 

@@ -10,8 +10,8 @@ from vtkmodules.vtkFiltersCore import vtkImplicitPolyDataDistance
 import SegQualityLib as sq
 from SegQualityLib.geometry.mask import mask_of
 from SegQualityLib.geometry.mesh.polydata import to_polydata
-from SegQualityLib.measure import lattice
-from SegQualityLib.measure.nearest import signed_distances_mm
+from SegQualityLib.measure.distances import lattice
+from SegQualityLib.measure.distances.nearest import signed_distances_mm
 from SegQualityLib.runtime.threads import Workers
 from Testing.support import solids
 

@@ -10,8 +10,8 @@ from vtkmodules.vtkFiltersCore import vtkImplicitPolyDataDistance
 
 import SegQualityLib as sq
 from SegQualityLib.geometry.mesh.polydata import to_polydata
-from SegQualityLib.measure.nearest import distances_mm, signed_distances_mm
-from SegQualityLib.measure.samples import Samples
+from SegQualityLib.measure.distances.nearest import distances_mm, signed_distances_mm
+from SegQualityLib.measure.distances.samples import Samples
 from SegQualityLib.runtime.threads import Workers
 from Testing.support import solids
 from Testing.support.peers import mesh_metrics

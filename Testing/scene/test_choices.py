@@ -4,9 +4,9 @@ from vtkmodules.util.numpy_support import numpy_to_vtk
 
 from SegQualityLib import scene
 from SegQualityLib.scene import choices
-from SegQualityLib.scene.display.reporting import in_pixels
 from SegQualityLib.scene.display.segmentations import fill_volume
 from SegQualityLib.scene.state.folder import earlier_table
+from SegQualityLib.scene.tables.reporting import in_pixels
 from SegQualityLib.scene.tasks import run_now
 from Testing.support.application import box, labelmap_node, segmentation_node
 

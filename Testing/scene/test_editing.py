@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from SegQualityLib import InputError, scene
-from SegQualityLib.scene.display.describing import describe
 from SegQualityLib.scene.display.details import listing
 from SegQualityLib.scene.editing import mending
 from SegQualityLib.scene.state.reviews import set_reviewed
+from SegQualityLib.scene.tables.describing import describe
 from SegQualityLib.scene.tasks import run_now
 from Testing.support.application import box, labelmap_node, paint, put_under, segmentation_node
 

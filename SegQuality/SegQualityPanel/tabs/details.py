@@ -8,9 +8,9 @@ from functools import partial
 import qt
 from slicer.i18n import tr as _
 
-from SegQualityLib.scene.display import presenting, reporting
 from SegQualityLib.scene.state.folder import ResultNodes
 from SegQualityLib.scene.state.reviews import set_reviewed
+from SegQualityLib.scene.tables import presenting, reporting
 from SegQualityLib.scene.tasks import Task
 
 from ..context import Context
@@ -145,8 +145,8 @@ class DetailBrowser:
         return self._nodes, self.table.current
 
     def _select(self, index: int) -> None:
-        from SegQualityLib.scene.display.describing import describe
         from SegQualityLib.scene.display.details import segment_of, showing_detail
+        from SegQualityLib.scene.tables.describing import describe
 
         nodes, name, order = self._nodes, self.name, self.table.model.order
         assert nodes is not None

@@ -12,7 +12,7 @@ from slicer.i18n import tr as _
 
 from SegQualityLib.columns import Row
 from SegQualityLib.scene import raters
-from SegQualityLib.scene.display import presenting, reporting
+from SegQualityLib.scene.tables import presenting, reporting
 from SegQualityLib.scene.tasks import Task
 from SegQualityLib.scene.versions import Entry
 

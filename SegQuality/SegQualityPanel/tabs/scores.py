@@ -9,8 +9,8 @@ import slicer
 from slicer.i18n import tr as _
 
 from SegQualityLib.results.result import Result
-from SegQualityLib.scene.display import presenting
 from SegQualityLib.scene.display.segmentations import edited_segmentation
+from SegQualityLib.scene.tables import presenting
 from SegQualityLib.scene.tasks import Task
 
 from ..context import Context

@@ -9,8 +9,9 @@ import qt
 import slicer
 from slicer.i18n import tr as _
 
-from SegQualityLib.scene.display import presenting, profiles
+from SegQualityLib.scene.display import profiles
 from SegQualityLib.scene.display.views import plane_of
+from SegQualityLib.scene.tables import presenting
 from SegQualityLib.scene.tasks import Task
 
 from ..context import Context

@@ -13,7 +13,7 @@ from slicer.i18n import tr as _
 from SegQualityLib import InputError
 from SegQualityLib.options import Options
 from SegQualityLib.runtime.exceptions import MissingPackage
-from SegQualityLib.scene.display import presenting, verdicts
+from SegQualityLib.scene.tables import presenting, verdicts
 from SegQualityLib.scene.tasks import Task
 
 from ..context import Context, Part

@@ -9,7 +9,7 @@ from slicer.i18n import tr as _
 
 from SegQualityLib import InputError
 from SegQualityLib.scene import versions
-from SegQualityLib.scene.display import presenting
+from SegQualityLib.scene.tables import presenting
 from SegQualityLib.scene.tasks import Task
 from SegQualityLib.scene.versions import Entry
 

@@ -8,7 +8,8 @@ from collections.abc import Callable, Sequence
 import qt
 
 from SegQualityLib.columns import Column, Row
-from SegQualityLib.scene.display import colors, reporting
+from SegQualityLib.scene.display import colors
+from SegQualityLib.scene.tables import reporting
 
 from .layouts import tooltip
 

@@ -9,7 +9,7 @@ import qt
 
 from SegQualityLib.results.result import Result
 from SegQualityLib.results.table import Table
-from SegQualityLib.scene.display import presenting, reporting, verdicts
+from SegQualityLib.scene.tables import presenting, reporting, verdicts
 
 from ..runner import Runner
 from .layouts import stack

@@ -9,7 +9,8 @@ from typing import Any
 import qt
 
 from SegQualityLib.columns import Column, Row
-from SegQualityLib.scene.display import colors, presenting, reporting, verdicts
+from SegQualityLib.scene.display import colors
+from SegQualityLib.scene.tables import presenting, reporting, verdicts
 
 from .layouts import tooltip
 

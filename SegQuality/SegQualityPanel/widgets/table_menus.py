@@ -13,8 +13,8 @@ from slicer.i18n import tr as _
 
 from SegQualityLib import InputError
 from SegQualityLib.results.result import Result
-from SegQualityLib.scene.display import presenting, reporting
-from SegQualityLib.scene.display.tables import fill_table
+from SegQualityLib.scene.tables import presenting, reporting
+from SegQualityLib.scene.tables.nodes import fill_table
 
 from ..runner import Runner
 from .layouts import menu_button, menu_text, tooltip

@@ -16,7 +16,7 @@ from ...runtime.exceptions import InputError
 from ..decoded import Decoded, Mesh
 from ..limits import check_geometry, check_triangles
 from ..reading import Reading
-from ..streams import Stream
+from .streams import Stream
 
 _SURFACE_AXES = np.array([[-1, 0, 0], [0, 0, 1], [0, -1, 0]])
 """FreeSurfer's surface coordinates take every volume's axes to run left, inferior and anterior."""

@@ -15,7 +15,7 @@ from ...runtime.exceptions import InputError
 from ..arrays import NO_PIXEL_SIZE, picture_affine
 from ..decoded import Color, Decoded, Entry, Layer, Voxels
 from ..limits import check_geometry, check_voxels
-from ..voxels import cropped
+from ..values.voxels import cropped
 from .dicom_items import coded, frame_groups
 from .dicom_pixels import frame_reader
 from .dicom_placement import Stack, sources_of, stacks_of

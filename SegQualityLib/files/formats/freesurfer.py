@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 from nibabel.freesurfer.mghformat import DATA_OFFSET, MGHHeader, header_dtype
 
-from ..channels import decode_slabs
 from ..decoded import Decoded
 from ..limits import check_geometry, check_voxels
 from ..reading import Reading, unsupported
-from ..streams import Stream
+from ..values.channels import decode_slabs
+from .streams import Stream
 
 
 def decode(reading: Reading) -> Decoded:

@@ -15,16 +15,16 @@ import SimpleITK as sitk
 from ...results.notes import Note
 from ...runtime.exceptions import InputError
 from ..arrays import sizes_of
-from ..channels import ExtraAxes, decode_in_order
 from ..decoded import LPS_TO_RAS, Decoded, Entry, Layer, Voxels
 from ..isolation import printed_by_readers
-from ..label_tables import Table, mitk_tables
 from ..limits import check_geometry, check_voxels
 from ..reading import Reading
 from ..terminology import code_of_tags
-from ..units import mm_per
-from ..voxels import decode_array, labels_of
+from ..values.channels import ExtraAxes, decode_in_order
+from ..values.voxels import decode_array, labels_of
 from .itk_headers import Header, read_header
+from .label_tables import Table, mitk_tables
+from .units import mm_per
 
 _SCAN_EXTENT = re.compile(r"Reference image geometry\|(?:[^;|]*;){16}" + r"(-?\d+);" * 6)
 

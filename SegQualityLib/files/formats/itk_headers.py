@@ -9,8 +9,8 @@ from typing import Literal
 
 from ...results.notes import Note
 from ..reading import unsupported
-from ..streams import Stream
-from ..units import mm_per
+from .streams import Stream
+from .units import mm_per
 
 _BLOCK = 2**20
 _MAX_LINES = 2_000_000

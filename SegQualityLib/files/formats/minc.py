@@ -3,12 +3,12 @@
 import nibabel
 import numpy as np
 
-from ..channels import decode_in_order
 from ..decoded import Decoded
 from ..limits import check_geometry, check_voxels
 from ..reading import Reading, unsupported
-from ..streams import Stream
-from ..voxels import unscaled
+from ..values.channels import decode_in_order
+from ..values.voxels import unscaled
+from .streams import Stream
 
 
 def decode(reading: Reading) -> Decoded:

@@ -17,15 +17,15 @@ import SimpleITK as sitk
 from ...geometry.shape import box_corners
 from ...results.notes import Note
 from ...runtime.exceptions import InputError
-from ..channels import ExtraAxes, decode_slabs, decode_volumes
 from ..decoded import Decoded
-from ..label_tables import caret_table
 from ..limits import check_geometry, check_voxels
 from ..reading import Reading, unsupported
-from ..streams import Stream
-from ..voxels import unscaled
+from ..values.channels import ExtraAxes, decode_slabs, decode_volumes
+from ..values.voxels import unscaled
 from .itk import affine_of
+from .label_tables import caret_table
 from .nifti_headers import as_first_version, is_whole_header, read_header
+from .streams import Stream
 from .unoriented import decode_analyze
 
 _TYPES = {2: "u1", 4: "i2", 8: "i4", 16: "f4", 64: "f8"}

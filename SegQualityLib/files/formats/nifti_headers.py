@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..streams import Stream
+from .streams import Stream
 
 _FIELDS = {  # Type and offset in nifti1.h, and in nifti2.h.
     "sizeof_hdr": (("i4", 0), ("i4", 0)),

@@ -9,11 +9,11 @@ from numpy.lib import format as npy
 
 from ...runtime.exceptions import InputError
 from ..arrays import decode_any_array
-from ..channels import ExtraAxes
 from ..decoded import Decoded, Entry, Voxels
 from ..limits import check_voxels
 from ..reading import Reading
-from ..voxels import cropped, is_one_mask
+from ..values.channels import ExtraAxes
+from ..values.voxels import cropped, is_one_mask
 
 
 def decode(reading: Reading) -> Decoded:

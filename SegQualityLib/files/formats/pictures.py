@@ -11,12 +11,12 @@ from PIL import Image, ImageSequence, PngImagePlugin
 from ...results.notes import Note
 from ...runtime.exceptions import InputError
 from ..arrays import NO_PIXEL_SIZE, decode_with_axes
-from ..colors import Picture, from_palette, from_samples, grey_scale, stacked
 from ..decoded import Decoded
-from ..grey_levels import LEAST_CONTRAST
 from ..limits import check_voxels
 from ..reading import Reading, unsupported
-from ..voxels import thresholded
+from ..values.colors import Picture, from_palette, from_samples, grey_scale, stacked
+from ..values.grey_levels import LEAST_CONTRAST
+from ..values.voxels import thresholded
 
 Image.MAX_IMAGE_PIXELS = None  # Whole slides exceed Pillow's limit; ours stands in for it.
 PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY  # Editors embed long histories.

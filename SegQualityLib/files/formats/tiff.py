@@ -19,10 +19,10 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TIFF, TiffFile
 from ...results.notes import Note
 from ...runtime.exceptions import InputError
 from ..arrays import check_no_channels, is_called_volume, space_first
-from ..colors import Picture, from_palette, from_samples, grey_scale, stacked, surrounds
 from ..limits import check_voxels
 from ..reading import Reading, unsupported
-from ..units import mm_per
+from ..values.colors import Picture, from_palette, from_samples, grey_scale, stacked, surrounds
+from .units import mm_per
 
 _RESAVE = "Save it as a grey TIFF with LZW or Deflate compression."
 _JPEG = (COMPRESSION.OJPEG, COMPRESSION.JPEG, COMPRESSION.JPEG_LOSSY)

@@ -9,8 +9,8 @@ import SimpleITK as sitk
 from ...results.notes import Note
 from ..decoded import Decoded
 from ..reading import Reading
-from ..streams import Stream
 from .itk import decode_image, header_reader
+from .streams import Stream
 
 _GIPL_HEADER_BYTES = 256
 UNORIENTED = Note(

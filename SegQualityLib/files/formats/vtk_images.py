@@ -9,10 +9,10 @@ from vtkmodules.util.numpy_support import vtk_to_numpy
 
 from ...runtime.exceptions import InputError
 from ...wording import listing
-from ..channels import decode_in_order
 from ..decoded import LPS_TO_RAS, Decoded
 from ..limits import check_geometry, check_voxels
 from ..reading import Reading
+from ..values.channels import decode_in_order
 from .meshes import header_of, read_with_vtk
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ...kernels import meshes
+from ...kernels.mesh import checks as meshes
 from ..solid import Solid
 
 Crossings = Callable[[np.ndarray, np.ndarray], np.ndarray]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...kernels import meshes
+from ...kernels.mesh import checks as meshes
 from ...runtime.threads import Workers
 from ..solid import Solid
 from .clipping import halved, halved_until

@@ -9,7 +9,8 @@ from typing import Protocol
 
 import numpy as np
 
-from ...kernels import crossings, rays, shadows
+from ...kernels.rays import crossings, shadows
+from ...kernels.rays import volumes as rays
 from ...runtime.threads import Workers
 from ..shape import box_corners
 

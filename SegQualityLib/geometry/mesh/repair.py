@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from ...kernels import meshes
+from ...kernels.mesh import checks as meshes
 from ..graphs import graph_components
 
 _CRACK = 4 * float(np.finfo(np.float32).eps)

@@ -17,15 +17,7 @@ from ..triangles import squared_distance, vector_at
 from ..vectors import Vector, dot, greatest, least, minus, row, scaled, squared_gap, triple
 from .bits import lanes_less, largest, least_lane, lowest_bit
 from .blocks import Blocks, flat_of
-from .tables import (
-    BLOCK_BITS,
-    BLOCK_CELLS,
-    MOST_TRIANGLES,
-    MOST_VERTICES,
-    frame_at,
-    place_of,
-    plus,
-)
+from .tables import BLOCK_BITS, BLOCK_CELLS, MOST_TRIANGLES, MOST_VERTICES, frame_at, place_of, plus
 
 _ENOUGH = 256
 """Once so many vertices are listed, their triangles are measured before the walk goes on."""

@@ -14,7 +14,7 @@ from ...kernels.planar.hausdorff import ring_hausdorff
 from ...kernels.planar.paths import length_beyond
 from ...kernels.planar.trees import Tree, distances_to
 from ...options import Options
-from ..samples import Samples
+from ..distances.samples import Samples
 
 _LEAST_SAMPLES = 2048
 """For contours that are no pixels' and may have few, long edges."""

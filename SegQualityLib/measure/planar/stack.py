@@ -71,7 +71,7 @@ def _with_objects(segment: Segment | None, options: Options) -> Segment | None:
     """A binary mask, with its components as its instances."""
     if segment is None or segment.shape is None or segment.instances:
         return segment
-    from ..components import separate_shapes  # SciPy's import is slow.
+    from ..lesions.components import separate_shapes  # SciPy's import is slow.
 
     shapes = separate_shapes(segment.shape, options.connectivity, Workers())
     return replace(segment, instances=tuple(Segment("", shape) for shape in shapes))

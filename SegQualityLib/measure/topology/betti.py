@@ -10,7 +10,7 @@ from ...geometry.mask import Mask
 from ...geometry.runs import Runs
 from ...geometry.shape import Shape
 from ...geometry.surface import Surface
-from ...kernels import meshes
+from ...kernels.mesh import checks as meshes
 from ...kernels.topology.runs import swept
 
 Betti = tuple[int, int, int]

@@ -19,7 +19,7 @@ from ...geometry.grid import shifted
 from ...geometry.mask import Mask
 from ...geometry.runs import Runs, members
 from ...geometry.segmentation import Pair, Segment
-from ...kernels.meshes import connected
+from ...kernels.mesh.checks import connected
 from ..voxelised import first_voxel, voxelised
 from .betti import runs_of
 

@@ -1,1 +1,1 @@
-"""Results in the scene: tables, models, plots and views."""
+"""Results in the views: models, plots and views."""

@@ -27,7 +27,7 @@ from ...geometry.mask import Mask, mask_of
 from ...geometry.mesh.polydata import from_polydata, to_polydata
 from ...geometry.shape import Shape
 from ...geometry.surface import Surface
-from ...measure.nearest import signed_distances_mm
+from ...measure.distances.nearest import signed_distances_mm
 from ...measure.volumes import lone_voxels
 from ...runtime.threads import Workers
 from .colors import DISTANCE_ARRAY

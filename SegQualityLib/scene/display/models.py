@@ -15,12 +15,12 @@ from ...results.result import Result
 from ..comparing import recovering_shapes
 from ..inputs.fingerprints import pair_fingerprint
 from ..state.folder import ResultNodes, hide_results
+from ..tables.presenting import segment_key
 from ..tasks import Task, breathe, on_workers
 from . import colors
 from .annotations import mark, plain_model_display
 from .color_maps import Drawing, draw_pair
 from .overlay import overlay_images, show_overlay
-from .presenting import segment_key
 from .views import aim_cameras, around, zoom_slices
 
 ERROR_OPACITY = 0.35

@@ -9,12 +9,12 @@ import numpy as np
 from ...drawing import drawing_of
 from ..comparing import recovering_shapes
 from ..state.folder import ResultNodes, hide_results
+from ..tables.presenting import segment_key
 from ..tasks import Task
 from . import colors
 from .annotations import dots, draw, ribbons
 from .models import overlaying
 from .overlay import show_overlay
-from .presenting import segment_key
 from .profiles import DEFAULT_MEASURE
 from .views import aim_cameras, around, show_plane
 

@@ -9,9 +9,9 @@ from ...columns import Column
 from ...results.result import Result
 from ...results.table import Table
 from ..state.folder import ResultNodes
+from ..tables.nodes import fill_table
+from ..tables.presenting import heading, segment_key
 from . import colors
-from .presenting import heading, segment_key
-from .tables import fill_table
 
 DEFAULT_MEASURE = "d_mm"
 

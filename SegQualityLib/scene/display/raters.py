@@ -14,16 +14,16 @@ from ...geometry.labelmap import Labelmap
 from ...geometry.mesh.polydata import to_polydata
 from ...geometry.segmentation import Segment
 from ...geometry.shape import transformed
-from ...measure.spread import Spread
+from ...measure.raters.spread import Spread
 from ...pairing.several import segment_named
 from ..raters import rater_names
 from ..state.folder import ResultNodes, hide_results
+from ..tables.reporting import in_pixels
 from ..tasks import Task
 from . import colors
 from .annotations import draw, mark
 from .color_maps import shaded, with_normals
 from .models import LEAST_VIEW_VOXELS, color_by_distance, legend_of, showing_segment
-from .reporting import in_pixels
 from .segmentations import fill_segmentation
 from .views import aim_cameras, around, zoom_slices
 

@@ -9,9 +9,9 @@ from ...results.result import Result
 from ...runtime.exceptions import InputError
 from ...wording import suggestion
 from ..state.folder import ResultNodes, hide_results
+from ..tables.presenting import worst_measured
 from ..tasks import run_now
 from .models import building_models, remove_stale_models, showing_segment
-from .presenting import worst_measured
 
 
 def show_result(

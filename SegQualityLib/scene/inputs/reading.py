@@ -18,13 +18,13 @@ from vtkmodules.vtkCommonDataModel import vtkPolyData
 from vtkmodules.vtkFiltersGeometry import vtkGeometryFilter
 from vtkmodules.vtkFiltersSources import vtkCubeSource
 
-from ...files.colors import from_samples
 from ...files.decoded import Decoded, Entry, Layer, Mesh, Rings, Voxels
 from ...files.formats.meshes import decode_polydata, mesh_of, rings_of, text_field
+from ...files.formats.units import mm_per_mesh_unit
 from ...files.segments import assemble, naming
 from ...files.terminology import code_of_entry
-from ...files.units import mm_per_mesh_unit
-from ...files.voxels import cropped, decode_array
+from ...files.values.colors import from_samples
+from ...files.values.voxels import cropped, decode_array
 from ...geometry.grid import shifted
 from ...geometry.segmentation import Segmentation, Source
 from ...geometry.shape import transformed

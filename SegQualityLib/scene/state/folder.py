@@ -13,9 +13,9 @@ from typing import Any
 
 from ...results.result import Result
 from ...runtime.exceptions import Cancelled
-from ..display import presenting
 from ..display.overlay import set_overlay_visibility
-from ..display.tables import fill_table
+from ..tables import presenting
+from ..tables.nodes import fill_table
 from .nodes import is_in_scene, referenced, remove_node
 from .record import read_record, write_record
 from .reviews import restore_reviews

@@ -13,8 +13,8 @@ from ...files import load
 from ...geometry.segmentation import Segment, Segmentation, Source
 from ...options import Options
 from ...pairing.rules import is_anonymous
-from ...pipeline.rater_set import RaterSet
-from ...pipeline.raters import Comparisons, notes_of, table_of
+from ...pipeline.raters.agreement import Comparisons, notes_of, table_of
+from ...pipeline.raters.rater_set import RaterSet
 from ...results.table import Table
 from ...runtime.exceptions import InputError
 from ...runtime.threads import Workers, running

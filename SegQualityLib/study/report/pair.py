@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ...pipeline.gallery import worst_slices
+from ...pipeline.pictures.gallery import worst_slices
 from ...results.result import Result
 from ...results.saving import whole_file
 from .templates import render

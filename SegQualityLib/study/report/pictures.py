@@ -18,8 +18,8 @@ from ...measure.planar.stack import stack_of
 from ...options.slices import PLANE_NAMES
 from ...pipeline.aligning import align
 from ...pipeline.mode import mode_of
+from ...pipeline.pictures.worst_slices import Error, worst_slice
 from ...pipeline.scope import scope_of
-from ...pipeline.worst_slices import Error, worst_slice
 from ...runtime.exceptions import InputError
 from ...runtime.threads import Workers
 from ..execution.measuring import lacking_names

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...columns import Column
-from ...pipeline.worst_slices import Error, error_of
+from ...pipeline.pictures.worst_slices import Error, error_of
 from ...runtime.child import Crashed
 from ...runtime.pool import ChildPool
 from ...scoring.misses import ABSENT, OK, badness

@@ -2,9 +2,9 @@ import pytest
 
 from SegQualityLib import scene
 from SegQualityLib.scene.display import colors
-from SegQualityLib.scene.display.describing import describe
 from SegQualityLib.scene.display.details import showing_detail
 from SegQualityLib.scene.display.views import plane_of
+from SegQualityLib.scene.tables.describing import describe
 from SegQualityLib.scene.tasks import run_now
 from Testing.support.application import box, segmentation_node
 

@@ -3,8 +3,8 @@ import math
 
 from SegQualityLib.columns import SEGMENT_COLUMNS, Column
 from SegQualityLib.results.table import Table
-from SegQualityLib.scene.display import presenting
 from SegQualityLib.scene.display.colors import round_limit
+from SegQualityLib.scene.tables import presenting
 
 COLUMNS = (*SEGMENT_COLUMNS, Column("q", "Q", "", better="higher", main=True))
 ROWS = Table(

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import SegQualityLib as sq
-from SegQualityLib.scene.display import reporting
+from SegQualityLib.scene.tables import reporting
 from Testing.support.application import box
 
 TRUTH = box((2, 2, 2), (12, 12, 12)) + 2 * box((14, 2, 2), (19, 12, 12))

@@ -1,8 +1,8 @@
 import pytest
 
 from SegQualityLib import scene
-from SegQualityLib.scene.display import presenting, verdicts
 from SegQualityLib.scene.live.comparison import LiveComparison
+from SegQualityLib.scene.tables import presenting, verdicts
 from Testing.support.application import box, segmentation_node
 
 CUBE, SHIFTED = box((2, 2, 2), (12, 12, 12)), box((4, 2, 2), (14, 12, 12))

@@ -9,7 +9,7 @@ from vtkmodules.vtkCommonTransforms import vtkThinPlateSplineTransform, vtkTrans
 
 from SegQualityLib import InputError, scene
 from SegQualityLib.pipeline import solids
-from SegQualityLib.scene.display.presenting import row_to_follow
+from SegQualityLib.scene.tables.presenting import row_to_follow
 from Testing.support.application import box, paint, put_under, segmentation_node
 
 MASKS = {

@@ -1,0 +1,1 @@
+"""Passes over a mesh, and the search for its nearest triangles."""

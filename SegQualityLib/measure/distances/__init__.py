@@ -1,0 +1,1 @@
+"""Distances between two boundaries, on meshes and on the cells of one lattice."""

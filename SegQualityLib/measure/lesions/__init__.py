@@ -1,0 +1,1 @@
+"""A segment's separate pieces, and which of them match."""

@@ -1,0 +1,1 @@
+"""What several raters' shapes have in common, and how far they spread."""

@@ -1,0 +1,1 @@
+"""The slices that show a comparison's errors best."""

@@ -1,0 +1,1 @@
+"""Comparisons among several raters, and their consensus."""

@@ -1,0 +1,289 @@
+"""Every pair of several raters, and each rater and candidate against the others."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import combinations
+from typing import TYPE_CHECKING, Any, cast
+
+from ...columns import SEGMENT, Row
+from ...geometry.segmentation import Pair, Segmentation
+from ...measure.pair import SegmentPair
+from ...options import Options
+from ...options.consensus import Rule
+from ...results.notes import Note
+from ...results.result import Result
+from ...results.table import Table
+from ...runtime.lazy import once
+from ...runtime.threads import Progress, Workers, running
+from ...scoring import tolerances
+from ...scoring.agreement import OTHER, RATER, ROLE, WILLIAMS_COLUMNS, Agreement
+from ...wording import listing
+from ..details import check_unchanged
+from ..mode import for_ranking, for_raters
+from ..progress import READ_SHARE
+from ..solids import Measure, measure_pair, row_of
+from .consensus import Ballot, Consensus
+from .pooling import PooledDistances
+from .rater_set import RaterSet
+
+if TYPE_CHECKING:
+    from ..slices import SliceResult
+
+Results = Mapping[tuple[str, str], Result]
+"""Comparisons by the names of their reference and their candidate."""
+_ON_OPTIONS = "protocol", "no_tolerance", "unused_option", "unjudged_limit"
+"""The kinds of notes in which it does not matter who is the reference."""
+
+
+class Comparisons:
+    """The comparisons that one set of raters allows."""
+
+    def __init__(self, raters: RaterSet, rule: Rule, slices: bool) -> None:
+        self.raters, self.rule, self.slices = raters, rule, slices
+        self._ballot: Ballot | None = None
+        self._whole: Consensus | None = None
+
+    def pairs(
+        self,
+        names: Sequence[tuple[str, str]],
+        candidates: Mapping[str, Segmentation],
+        workers: Workers,
+        done: Callable[[object], object] = lambda pair: None,
+    ) -> tuple[Results, dict[str, tolerances.Histogram]]:
+        """Raters against raters or candidates, and by segment the distances between the raters."""
+        pooled = PooledDistances()
+
+        def compare(pair: tuple[str, str]) -> Result:
+            first, second = pair
+            if second in candidates:
+                return self._compare(first, candidates[second], workers)
+            if "distance" not in self.raters.options.metrics:
+                return self._compare(first, self.raters.raters[second], workers)
+            return self._pooling(first, self.raters.raters[second], pooled, workers)
+
+        return dict(zip(names, workers.map(compare, names, done), strict=True)), pooled.histograms()
+
+    def with_consensus(self, judged: str | Segmentation, workers: Workers) -> Result:
+        """A candidate against the consensus, or the rater of that name against the others'."""
+        if isinstance(judged, str):
+            shared, judged = self.consensus(workers, judged), self.raters.raters[judged]
+        else:
+            shared = self.consensus(workers)
+        result = self.raters.compare(shared, judged, self.slices, workers)
+        result.notes[:0] = shared.notes
+        return result
+
+    def consensus(self, workers: Workers, without: str | None = None) -> Consensus:
+        if self._ballot is None:
+            shapes = (s.shape for each in self.raters.raters.values() for s in each.segments)
+            workers.map(check_unchanged, shapes)
+            self._ballot = Ballot(self.raters, workers)
+        if without is not None:
+            return self._ballot.consensus(self.rule, workers, without)
+        self._whole = self._whole or self._ballot.consensus(self.rule, workers)
+        return self._whole
+
+    def _compare(
+        self, rater: str, other: Segmentation, workers: Workers, measure: Measure = measure_pair
+    ) -> Result:
+        return self.raters.compare(self.raters.raters[rater], other, self.slices, workers, measure)
+
+    def _pooling(
+        self, rater: str, other: Segmentation, pooled: PooledDistances, workers: Workers
+    ) -> Result:
+        def measure(pair: Pair, options: Options, workers: Workers) -> tuple[Row, list[Note]]:
+            options = options.for_segment(pair.name)
+            prepared = SegmentPair(pair, options, workers)
+            measured = row_of(pair, prepared, options)
+            pooled.add(pair.name, (way.samples for way in prepared.distances))
+            return measured
+
+        result = self._compare(rater, other, workers, measure)
+        if result.kind == "slices":
+            from ...measure.planar.pair import SlicePair  # 3D runs need none of its kernels.
+
+            for stack in cast("SliceResult", result).stacks:
+                name = stack.pair.name
+                for sections in map(stack.sections, stack.indices):
+                    pair = SlicePair(name, sections, stack.planes, result.options, workers)
+                    pooled.add(name, pair.distances.sides)
+        return result
+
+
+@dataclass(frozen=True, eq=False)
+class _Judged:
+    """What `result.raters` is measured from."""
+
+    comparisons: Comparisons
+    inputs: Mapping[str, str | Segmentation]
+    agreement: Agreement
+    results: dict[str, Result] = field(default_factory=dict)
+
+    def against_consensus(
+        self, progress: Progress | None = None, cancel: threading.Event | None = None
+    ) -> Mapping[str, Result]:
+        if self.results:
+            return self.results
+        steps = _Steps(progress, len(self.inputs))
+        with running(self.comparisons.raters.options.threads, steps, cancel) as workers:
+            self.comparisons.consensus(workers)
+            judge = partial(self.comparisons.with_consensus, workers=workers)
+            found = workers.map(judge, self.inputs.values(), steps.finish)
+        self.results.update(zip(self.inputs, found, strict=True))
+        return self.results
+
+    def table(self, notes: list[Note]) -> Table:
+        results = self.against_consensus()
+        notes += [n for n in self.consensus().notes if n not in notes]
+        own = {(n, row["segment"]): row for n, r in results.items() for row in r.segment_rows}
+        rows = (
+            own.get((heading["rater"], segment.name), {}) | heading | segment.williams_row(index)
+            for segment, index, heading in self.agreement.judged()
+        )
+        usual = table_of({(name, ""): result for name, result in results.items()}).columns[3:]
+        shown = [replace(c, main=c.main and (c.symmetric or c.kind is str)) for c in usual]
+        return Table((SEGMENT, RATER, ROLE, *WILLIAMS_COLUMNS, *shown), rows)
+
+    def consensus(self) -> Consensus:
+        with running(self.comparisons.raters.options.threads) as workers:
+            return self.comparisons.consensus(workers)
+
+
+@dataclass(frozen=True, eq=False)
+class RatersResult(Result):
+    """Its rows are pairs; `summary` has the raters' agreement on each segment.
+
+    `raters` judges each rater and candidate, and is measured when first read. `tolerances` has
+    the suggested tolerances, as the option `structures` takes them.
+    """
+
+    results: Results = field(default_factory=dict, repr=False)
+    """Each pair's own comparison, with its shapes and further tables, by `(rater, other)`."""
+    judged: Any = field(default=None, repr=False)
+
+    if TYPE_CHECKING:
+
+        @property
+        def raters(self) -> Table:
+            """A row for each segment and each rater or candidate."""
+
+        @property
+        def tolerances(self) -> Table:
+            """The suggested tolerances, as a table of structures."""
+
+    @once
+    def consensus(self) -> Consensus:
+        """That of all the raters."""
+        return self.judged.consensus()
+
+    def against_consensus(
+        self, progress: Progress | None = None, cancel: threading.Event | None = None
+    ) -> Mapping[str, Result]:
+        """Each one's comparison with the consensus of the other raters, as `raters` shows it."""
+        return self.judged.against_consensus(progress, cancel)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        rule, slices = self.judged.comparisons.rule, self.judged.comparisons.slices
+        return super().settings | {"consensus": rule.method, "votes": rule.votes, "slices": slices}
+
+
+class _Steps:
+    """The progress of several comparisons as one, which never runs back."""
+
+    def __init__(self, progress: Progress | None, total: int) -> None:
+        self._progress, self._total, self._thread = progress, total, threading.get_ident()
+        self._done, self._shown = 0, 0.0
+
+    def __call__(self, share: float, step: str) -> None:
+        if self._progress is not None and threading.get_ident() == self._thread:
+            self._shown = max(self._shown, min(1.0, (self._done + share) / self._total))
+            self._progress(self._shown, step if self._shown == 0 else "Measuring")
+
+    def finish(self, _: object) -> None:
+        self._done += 1
+        self(0.0, "")
+
+
+def run_raters(
+    raters: Mapping[str, Any],
+    candidates: Mapping[str, Any],
+    rule: Rule,
+    slices: bool | None,
+    options: Options,
+    progress: Progress | None,
+    cancel: threading.Event | None,
+) -> RatersResult:
+    options, slices = for_ranking(for_raters(options), None, slices)
+    pairs = [*combinations(raters, 2), *((r, name) for name in candidates for r in raters)]
+    steps = _Steps(progress, len(pairs))
+    with running(options.threads, steps, cancel) as workers:
+        workers.report(0.0, "Reading")
+        group = RaterSet(raters, options, workers)
+        read = workers.map(
+            lambda name: group.candidate(name, candidates[name], workers), candidates
+        )
+        others, comparisons = (
+            dict(zip(candidates, read, strict=True)),
+            Comparisons(group, rule, slices),
+        )
+        workers.report(READ_SHARE, "Measuring")
+        results, distances = comparisons.pairs(pairs, others, workers, steps.finish)
+
+    rows = table_of(results)
+    agreement = Agreement(list(raters), list(candidates), 1, options.miss_mm)
+    agreement.add(0, rows, rows.columns)
+    suggested = {name: tolerances.suggested_mm(own) for name, own in distances.items()}
+    summary = Table(
+        [*agreement.summary_columns(), tolerances.SUGGESTED],
+        (
+            segment.by_case[0] | {tolerances.SUGGESTED.name: suggested.get(segment.name)}
+            for segment in agreement.segments
+            if segment.by_case
+        ),
+    )
+    notes = [*group.notes, *(note for each in read for note in each.notes), *notes_of(results)]
+    judged = _Judged(comparisons, {**{name: name for name in raters}, **others}, agreement)
+    return RatersResult(
+        rows,
+        notes,
+        options,
+        group.sources | {f"candidate {name}": each.source for name, each in others.items()},
+        tables={"summary": summary, "tolerances": tolerances.structures_table(summary, options)},
+        on_demand={"raters": partial(judged.table, notes)},
+        asked_for=["raters"],
+        kind="raters",
+        results=results,
+        judged=judged,
+    )
+
+
+def table_of(results: Results) -> Table:
+    """A row for each segment and pair."""
+    columns = {c.name: c for result in results.values() for c in result.segment_rows.columns}
+    usual = (c for name, c in columns.items() if name not in ("segment", "candidate_segment"))
+    by_segment: dict[str, list[Row]] = {}
+    for (first, second), result in results.items():
+        for row in result.segment_rows:
+            by_segment.setdefault(row["segment"], []).append(
+                row | {"rater": first, "other": second}
+            )
+    return Table((SEGMENT, RATER, OTHER, *usual), (r for rows in by_segment.values() for r in rows))
+
+
+def notes_of(results: Results) -> Iterator[Note]:
+    """Each note of the pairs once, with the pairs that have it unless all do."""
+    told: dict[Note, list[Sequence[str]]] = {}
+    for names, result in results.items():
+        for note in result.notes:
+            if note.kind not in ("empty", "lone_slices"):
+                told.setdefault(note, []).append(names)
+    for note, pairs in told.items():
+        where = listing((f"{second} against {first}" for first, second in pairs), 3)
+        is_general = len(pairs) == len(results) and (len(pairs) > 1 or note.kind in _ON_OPTIONS)
+        text = note if is_general else f"{where}: {note}"
+        yield Note(note.kind, text, note.subject)
