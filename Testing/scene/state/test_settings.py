@@ -75,7 +75,7 @@ def test_a_study_takes_the_options_but_not_the_pairing_of_the_nodes(settings):
 
 def test_what_the_panel_opens_with_needs_no_numba():
     modules = "example installing tasks warming state.folder state.settings inputs.stamps"
-    modules += " display.presenting display.profiles display.views"
+    modules += " tables.presenting display.profiles display.views"
     imports = "; ".join(f"import SegQualityLib.scene.{name}" for name in modules.split())
     script = f"import sys; sys.modules['numba'] = None; {imports}"
     ended = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True)
