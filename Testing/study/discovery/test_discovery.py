@@ -83,7 +83,7 @@ def test_a_remark_under_the_table_is_skipped_aloud(tmp_path):
         (CLEAN.replace("02,unet", "02,unet."), "Spell each method in one way"),
         (CLEAN.replace("02,unet", "02,unet\N{ZERO WIDTH SPACE}"), "Spell each method in one way"),
         (CLEAN.replace("site", "Case"), "two columns of one name"),
-        (CLEAN.encode("utf-16"), "not UTF-8"),
+        (CLEAN.replace("Oslo", "Łódź").encode("cp1250"), "save it as UTF-8"),
     ],
 )
 def test_an_ambiguous_manifest_is_refused_with_its_cause(tmp_path, text, complaint):
