@@ -25,7 +25,7 @@ def load_protocol(protocol: str | os.PathLike[str]) -> dict[str, Any]:
     Returns
     -------
     settings : dict
-        Options by name, and any of `by`, `slices`, `consensus` and `votes`.
+        Options by name, and any of `by`, `slices`, `consensus`, `votes` and `margin`.
 
     Raises
     ------
@@ -51,14 +51,15 @@ def save_protocol(path: str | os.PathLike[str], settings: Mapping[str, Any]) -> 
     path : str or path
         The file to write, whose name ends in .json.
     settings : mapping
-        A result's or a study's `settings`, or any keywords of `rank` or `compare_raters`.
+        A result's or a study's `settings`, or options with any of `by`, `slices`, `consensus`,
+        `votes` and `margin`.
 
     Raises
     ------
     InputError
         If a setting cannot be used or cannot be stored, or the file cannot be written.
     """
-    options = Options.from_keywords({n: settings[n] for n in settings.keys() - ARGUMENTS})
+    options = Options.from_settings(settings)
     stored = options.changed_settings()
     if isinstance(options.within, Path) and options.within.exists():
         stored["within"] = str(options.within.absolute())

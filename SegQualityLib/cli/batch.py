@@ -54,7 +54,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--margin",
         type=float,
-        default=MARGIN,
         metavar="INDEX",
         help="The Williams index that a method must exceed to be as good as a rater. "
         f"Default: {MARGIN}.",

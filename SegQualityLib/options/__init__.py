@@ -85,6 +85,11 @@ class Options(
         unread = keywords.get("protocol") is not None and keywords.get("protocol_settings") is None
         return cls(**_under_protocol(keywords) if unread else keywords)
 
+    @classmethod
+    def from_settings(cls, settings: Mapping[str, Any]) -> Options:
+        """The options among a result's or a study's settings, which may hold `ARGUMENTS` too."""
+        return cls.from_keywords({name: settings[name] for name in settings.keys() - ARGUMENTS})
+
     def keywords(self) -> dict[str, Any]:
         """The keywords that give these options again."""
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}

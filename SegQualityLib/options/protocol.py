@@ -16,7 +16,7 @@ from .typed_files import read_text
 
 _FOLDER = Path(__file__).with_name("protocols")
 BUILT_IN = tuple(sorted(path.stem for path in _FOLDER.glob("*.json")))
-ARGUMENTS = "by", "slices", "consensus", "votes"
+ARGUMENTS = "by", "slices", "consensus", "votes", "margin"
 """A protocol may hold these beside options; rankings, raters and studies take them."""
 NOT_SETTINGS = "protocol", "protocol_settings", "threads", "description"
 _MAY_BE_FILES = "structures", "label_names", "within"
@@ -81,16 +81,20 @@ def _parsed(text: str) -> dict[str, Any]:
     settings = document.get("settings", document) if isinstance(document, dict) else None
     if not isinstance(settings, dict):
         raise ValueError('the file needs options and their values, such as {"tolerances": 2}')
-    return settings if settings is document else _arguments(document, settings) | settings
+    return settings if settings is document else arguments_in(document) | settings
 
 
-def _arguments(document: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
+def arguments_in(document: dict[str, Any]) -> dict[str, Any]:
     """The `ARGUMENTS` that a saved result or study has outside its settings."""
-    parts = settings.get("protocol_settings"), document.get("statistics"), document.get("consensus")
+    parts = (
+        document["settings"].get("protocol_settings"),
+        document.get("statistics"),
+        document.get("consensus"),
+    )
     its, statistics, rule = (part if isinstance(part, dict) else {} for part in parts)
-    found = its | statistics
+    found = its | statistics | rule
     if "volumes_sliced" in document:  # A study's "slices" is true for 2D images too.
         found["slices"] = document["volumes_sliced"]
     if rule:
-        found |= {"consensus": rule.get("method"), "votes": rule.get("votes")}
-    return {name: found.get(name) for name in ARGUMENTS}
+        found["consensus"] = rule.get("method")
+    return {name: found[name] for name in ARGUMENTS if found.get(name) is not None}

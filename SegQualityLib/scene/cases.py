@@ -43,7 +43,7 @@ def table_of(study: Study, name: str) -> Result:
     return Result(
         study.table(name),
         [note if isinstance(note, Note) else Note("study", note) for note in study.notes],
-        Options.from_keywords(study.settings),
+        Options.from_settings(study.settings),
         {"study": Source(str(study.folder), files)},
     )
 

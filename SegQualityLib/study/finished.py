@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, overload
 
 from ..columns import Column
 from ..options import Options
+from ..options.protocol import arguments_in
 from ..results.codec import decode_columns
 from ..results.saving import as_cell
 from ..results.table import HasTables, Table
@@ -47,7 +48,8 @@ class Study(HasTables):
         self.slices: bool = document["slices"]
         self.by: str | None = document["statistics"]["by"]
         """The measure that ranks; None if no case could be measured."""
-        self.settings: dict[str, Any] = document["settings"]
+        self.settings: dict[str, Any] = document["settings"] | arguments_in(document)
+        """The keywords of `run_study` that say how it measured and ranked."""
         self.versions: dict[str, str] = document["versions"]
         self.failed: int = document["failed"]
         """How many rows have the status `error`."""
@@ -111,7 +113,7 @@ class Study(HasTables):
                 f"Study {self.folder} was given {', '.join(in_memory)} as an object, which is not "
                 "saved. Run it with a file instead."
             )
-        return Options.from_keywords(self.settings)
+        return Options.from_settings(self.settings)
 
     def files(self, case: str, method: str) -> tuple[Path, Path | None]:
         """The reference and the candidate, which is None if the method delivered none."""

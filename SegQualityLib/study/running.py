@@ -50,7 +50,7 @@ def run_study(
     raters: Iterable[PathLike] | Mapping[str, PathLike] | None = None,
     consensus: Method | None = None,
     votes: int | None = None,
-    margin: float = MARGIN,
+    margin: float | None = None,
     manifest: PathLike | None = None,
     images: PathLike | None = None,
     delivered_only: bool = False,
@@ -86,9 +86,9 @@ def run_study(
         How the raters' consensus is made; see `consensus`.
     votes : int, optional
         How many raters must have a voxel; by default at least half.
-    margin : float
+    margin : float, optional
         A method is as good as a rater if the interval of its Williams index reaches 1 and lies
-        above this.
+        above this; by default 0.9.
     manifest : path, optional
         Instead of the folders, a CSV table with the columns case, reference, candidate and method.
     images : path, optional
@@ -205,11 +205,12 @@ def _plan(options: Options, by: str | None, slices: bool | None, errors: bool) -
 
 def _with_raters(plan: Plan, cohort: Cohort, consensus: Any, votes: Any, margin: Any) -> Plan:
     if not cohort.raters:
-        if (consensus or "vote", votes, margin) != ("vote", None, MARGIN):
+        if (consensus or "vote", votes, margin) != ("vote", None, None):
             raise InputError("Only a study with raters has a consensus, votes or a margin.")
         return plan
+    margin = plan.options.from_protocol("margin") if margin is None else margin
     try:
-        margin = number(0, 1)(margin)
+        margin = MARGIN if margin is None else number(0, 1)(margin)
     except ValueError as error:
         raise InputError(f"The margin cannot be {margin!r}: {error}.") from None
     rule = Rule.checked(consensus, votes, len(cohort.raters), plan.options)

@@ -134,18 +134,22 @@ def test_a_saved_result_or_study_keeps_the_measure_that_ranks(pair, tmp_path, mo
     measure_in_this_process(monkeypatch)
     study = sq.run_study(*write_cohort(tmp_path, 1), by="recall", metrics="overlap")
     expected = {"metrics": ["overlap"], "by": "recall", "slices": False}
-    assert sq.load_protocol(study.folder / "study.json") == expected
+    sq.save_protocol(tmp_path / "own.json", study.settings)
+    for path in (study.folder / "study.json", tmp_path / "own.json"):
+        assert sq.load_protocol(path) == expected
 
 
-def test_a_study_of_raters_repeats_its_consensus_and_its_slices(tmp_path, monkeypatch):
+def test_a_study_of_raters_repeats_its_consensus_margin_and_slices(tmp_path, monkeypatch):
     measure_in_this_process(monkeypatch)
     truth, others, output = write_cohort(tmp_path, 1)
-    asked = {"slices": True, "votes": 3, "metrics": "overlap"}
+    asked = {"slices": True, "votes": 3, "margin": 0.7, "metrics": "overlap"}
     first = sq.run_study(output=output, raters=[truth, *others], **asked)
     raters = ["--raters", *map(str, (truth, *others))]
-    protocol = ["--protocol", str(output / "study.json")]
+    sq.save_protocol(tmp_path / "own.json", first.settings)
+    protocol = ["--protocol", str(tmp_path / "own.json")]
     assert main(["batch", "-o", str(tmp_path / "again"), *protocol, *raters]) == 0
     again = sq.open_study(tmp_path / "again")
     assert again.slices
     assert [row["q"] for row in again.rater_results] == [row["q"] for row in first.rater_results]
-    assert sq.load_protocol(again.folder / "study.json")["votes"] == 3
+    saved = sq.load_protocol(again.folder / "study.json")
+    assert (saved["votes"], saved["margin"]) == (3, 0.7)

@@ -8,7 +8,6 @@ from typing import Any
 
 from ...geometry.segmentation import Source
 from ...options import Options
-from ...options.protocol import ARGUMENTS
 from ...results import codec
 from ...results.result import Result
 from ...runtime.exceptions import InputError
@@ -50,7 +49,7 @@ def read_record(text: str, kind: Any) -> Result:
     tables, notes = codec.decode(record)
     sources = {role: _source(*stored) for role, stored in record["inputs"].items()}
     settings = record["settings"]
-    options = Options.from_keywords({n: settings[n] for n in settings.keys() - ARGUMENTS})
+    options = Options.from_settings(settings)
     rows = tables.pop("rows")
     return _Reopened(
         rows, notes, options, sources, tables=tables, kind=kind, saved_settings=settings
