@@ -216,15 +216,20 @@ def mean_of_known(values: np.ndarray) -> np.ndarray:
 def williams_index(own: np.ndarray, theirs: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """The index for each row of weights of the cases, from disagreements indexed [case, pair].
 
-    It is undefined where two raters never differ, as nobody else could then do as well.
+    Two raters who never differ are one opinion, whose infinite term would hide all the others.
+    Where no rater differs from another, the index is 1 for doing the same, and otherwise 0.
     """
 
     def agreement(values: np.ndarray) -> np.ndarray:
         return mean_of_known(weights @ ~np.isnan(values) / (weights @ np.nan_to_num(values)))
 
+    if not theirs.shape[1]:
+        return np.full(len(weights), np.nan)
     with np.errstate(divide="ignore", invalid="ignore"):
-        between = agreement(theirs)
-        return agreement(own) / np.where(np.isinf(between), np.nan, between)
+        ours = agreement(own)
+        between = agreement(theirs[:, np.nansum(theirs, axis=0) > 0])
+        between[np.isnan(between)] = np.inf
+        return np.where(ours == between, 1.0, ours / between)
 
 
 def icc(sizes: np.ndarray) -> float:

@@ -25,7 +25,23 @@ def test_the_icc_is_that_of_shrout_and_fleiss():
 def test_disagreements_are_averaged_over_cases_before_they_are_inverted():
     own, theirs = np.array([[0.1, 0.3], [0.3, 0.5]]), np.array([[0.2], [np.nan]])
     assert williams_index(own, theirs, np.ones((1, 2))) == pytest.approx((5 + 2.5) / 2 / 5)
-    assert np.isnan(williams_index(own, np.zeros((2, 1)), np.ones((1, 2))))
+    assert np.isnan(williams_index(own, np.empty((2, 0)), np.ones((1, 2))))
+
+
+@pytest.mark.parametrize("between", [0, np.nan], ids=["identical", "all lack it"])
+def test_whoever_differs_from_raters_who_never_differ_is_worse(between):
+    theirs = np.full((8, 3), between)
+    assert williams_interval(np.ones((8, 3)), theirs) == (0, 0)
+    assert williams_interval(np.zeros((8, 3)), theirs) == (1, 1)
+    once = np.zeros((8, 3))
+    once[0] = 0.1
+    assert standing(*williams_interval(once, theirs), 0.9) == UNDECIDED
+
+
+def test_two_raters_who_never_differ_do_not_hide_a_third():
+    theirs = np.tile([0, 0.2, 0.2], (8, 1))
+    assert williams_interval(np.full((8, 3), 0.1), theirs) == pytest.approx((2, 2))
+    assert williams_interval(np.ones((8, 3)), theirs) == pytest.approx((0.2, 0.2))
 
 
 @pytest.mark.parametrize(("cases", "raters"), [(6, 2), (10, 3), (30, 4)])
