@@ -218,3 +218,9 @@ def test_what_any_rater_ignored_stays_marked():
 def test_what_cannot_be_meant_is_refused(count, keywords, message):
     with pytest.raises(sq.InputError, match=message):
         sq.consensus(labelmaps(opinions(0, count)), **keywords)
+
+
+def test_a_thin_vessel_gets_voxels_that_are_fine_across_it():
+    ball = solids.ball(2)
+    vessel = sq.Surface(ball.vertices * (1, 1, 30), ball.triangles)
+    assert sq.compare(vessel, sq.consensus([vessel] * 2), metrics="overlap").rows[0]["q"] > 0.93

@@ -20,7 +20,7 @@ from ...runtime.threads import Workers
 from ..voxelised import filled
 
 _VOXELS_ACROSS = 100
-"""Without a label map, the smallest segment is about this many voxels long, if it can be."""
+"""Without a label map, the smallest segment's box holds about a cube of this many voxels."""
 _PIXELS_ACROSS = 1000
 _MOST_SAMPLED = 2**26
 """In all the segments' boxes together."""
@@ -158,7 +158,8 @@ def _fine_affine(inputs: Sequence[Segmentation], planar: bool) -> np.ndarray:
     if planar:
         step = _round_size(sides[:, :2].max() / _PIXELS_ACROSS)
         return shifted(np.diag([-step, -step, 1.0, 1.0]), np.array([0.5, 0.5, 0]))
-    wanted = sides.max(axis=1).min() / _VOXELS_ACROSS
+    thickened = np.maximum(sides, sides.max(axis=1, keepdims=True) / _VOXELS_ACROSS)
+    wanted = thickened.prod(axis=1).min() ** (1 / 3) / _VOXELS_ACROSS
     slabs = [(p.high - p.low, p.height, n) for n, s in enumerate(stacks) for p in s.planes]
     if not slabs or not max(slabs)[0]:
         step = _round_size(max(wanted, room_mm3 ** (1 / 3)))

@@ -7,15 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...geometry.grid import Grid
 from ...geometry.mask import Mask
+from ...geometry.segmentation import Segmentation
 from ...geometry.shape import Shape, transformed
 from ...geometry.surface import Surface
 from ...runtime.threads import Workers
 from ..distances.nearest import signed_distances_mm
-
-_STRETCH = 20
-"""A 2D image is made this many times as thick as it is wide, so that only its outline is near."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,18 +34,31 @@ class Spread:
 
 
 def spread_of(
-    consensus: Mask, shapes: Sequence[Shape], plane: Grid | None, workers: Workers
+    shared: Segmentation, consensus: Mask, shapes: Sequence[Shape], workers: Workers
 ) -> Spread:
-    """The spread of at least two shapes. `plane` is the grid of 2D images."""
+    """The spread of at least two shapes, on the one of `shared`'s segments that they voted on."""
     surface = consensus.surface()
     points, chosen = surface.vertices, np.ones(len(surface.vertices), bool)
-    if plane is not None:
-        chosen = np.abs(transformed(points, plane.inverse)[:, 2]) < 0.25
-        width = np.ptp([shape.bounds() for shape in shapes], axis=(0, 1)).max()
-        scales = np.diag([1, 1, _STRETCH * width / plane.spacing_mm[2], 1])
-        shapes = [shape.moved(plane.affine @ scales @ plane.inverse) for shape in shapes]
-        points = points[chosen]
-    distances = workers.map(lambda shape: signed_distances_mm(points, shape, workers), shapes)
+    if shared.planar and shared.grid:
+        chosen = np.abs(transformed(points, shared.grid.inverse)[:, 2]) < 0.25
+        distances = workers.map(lambda s: _in_plane(points[chosen], s, shared, workers), shapes)
+    else:
+        distances = workers.map(lambda s: signed_distances_mm(points, s, workers), shapes)
     spread_mm = np.full(len(chosen), np.nan)
     spread_mm[chosen] = np.std(distances, axis=0, ddof=1)
     return Spread(surface, spread_mm)
+
+
+def _in_plane(
+    points_ras: np.ndarray, shape: Shape, image: Segmentation, workers: Workers
+) -> np.ndarray:
+    """The signed distances to a shape's contour in the plane of a 2D image."""
+    from ...geometry.planar.cutting import cutter_of  # 3D runs need none of the 2D kernels.
+    from ...geometry.planar.planes import planes_for
+    from ...kernels.planar.trees import distances_to
+
+    planes = planes_for(image, [shape], None, None, None)
+    contour = cutter_of(shape, planes, None, isinstance(shape, Mask))(0).contour
+    assert contour is not None
+    distances = distances_to(contour, planes.flattened(points_ras))
+    return np.where(np.asarray(shape.contains(points_ras, workers)), -distances, distances)

@@ -26,7 +26,7 @@ from ...results.table import Table
 from ...runtime.exceptions import InputError
 from ...runtime.threads import Workers, running
 from ...scoring.agreement import DRAWN_BY, RATER, RATERS
-from ...wording import suggestion
+from ...wording import counted, suggestion
 from .rater_set import RaterSet
 
 _VOTES_NEEDED = count_column("votes_needed", "How many raters must have a voxel.", main=True)
@@ -74,7 +74,7 @@ class Consensus(LabelledVoxels):
     """The votes that were counted, by segment and rater."""
 
     def __repr__(self) -> str:
-        return f"<Consensus of {', '.join(self.drawn)} on {len(self.segments)} segments>"
+        return f"<Consensus of {', '.join(self.drawn)} on {counted(len(self.segments), 'segment')}>"
 
     def votes(self, segment: str | int | None = None) -> Labelmap | None:
         """How many raters have each voxel of a segment, in the box round them; None if none has."""
@@ -101,7 +101,7 @@ class Consensus(LabelledVoxels):
         if not isinstance(own.shape, Mask) or len(shapes) < 2:
             return None
         with running() as workers:
-            return spread_of(own.shape, shapes, self.grid if self.planar else None, workers)
+            return spread_of(self, own.shape, shapes, workers)
 
     def _segment(self, word: str | int | None) -> Segment:
         rated = [segment for segment in self.segments if segment.name in self.masks]
