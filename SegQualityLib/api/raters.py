@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence, ValuesView
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,13 +27,13 @@ if TYPE_CHECKING:
 
     from .keywords import Keywords
 
-Inputs = Mapping[str, Input] | Sequence[Input]
+Inputs = Mapping[str, Input] | Sequence[Input] | Iterator[Input]
 
 
 @with_options
 def compare_raters(
     raters: Inputs,
-    candidates: Inputs | None = None,
+    candidates: Inputs | Input | None = None,
     *,
     consensus: Method | None = None,
     votes: int | None = None,
@@ -50,7 +52,7 @@ def compare_raters(
     raters : dict or list
         At least two inputs of `compare`, by name. In a list, files go by their names and other
         inputs by their places.
-    candidates : dict or list, optional
+    candidates : dict, list or one input, optional
         Inputs that are judged against the raters, and are no part of their agreement.
     consensus : {"vote", "staple"}, optional
         How the consensus is made against which each one is measured; see `consensus`.
@@ -96,11 +98,7 @@ def compare_raters(
     >>> result.summary[0]["dice"], result.raters[-1]["williams_index"]
     (0.5, 2.0)
     """
-    named, others = _raters(raters), _named(candidates or {}, "candidate")
-    if shared := sorted(named.keys() & others):
-        if isinstance(candidates, Mapping):
-            raise InputError(f"{shared[0]} is both a rater and a candidate. Rename one of them.")
-        others = {f"candidate {name}": each for name, each in others.items()}
+    named, others = _named(raters, candidates)
     options = Options.from_keywords(keywords)
     rule = Rule.checked(consensus, votes, len(named), options)
     return run_raters(named, others, rule, slices, options, progress, cancel)
@@ -162,7 +160,7 @@ def consensus(
     >>> consensus([a, b, c], spacing=(1, 1, 1)).summary[0]["volume_mm3"]
     64.0
     """
-    named = _raters(raters)
+    named, _ = _named(raters, None)
     options = Options.from_keywords(keywords)
     rule = Rule.checked(method, votes, len(named), options)
     with running(options.threads, progress, cancel) as workers:
@@ -174,26 +172,29 @@ def consensus(
     return replace(shared, notes=(*group.notes, *shared.notes))
 
 
-def _raters(given: Any) -> dict[str, Any]:
-    named = _named(given, "rater")
-    if len(named) < 2:
+def _named(raters: Any, candidates: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Both by the first kind of name that tells all of them apart."""
+    several = Mapping | list | tuple | Iterator | ValuesView
+    if not isinstance(candidates, several):
+        candidates = [] if candidates is None else [candidates]
+    ours = _namings(raters, "rater") if isinstance(raters, several) else []
+    if not ours or len(ours[0]) < 2:
         raise InputError("Agreement needs at least two raters. Give a dict or a list of inputs.")
-    return named
+    theirs = _namings(candidates, "candidate")
+    for named, others in (*zip(ours, theirs, strict=False), *product(ours, theirs)):
+        if len(dict(named + others)) == len(named + others):
+            return dict(named), dict(others)
+    twice = Counter(name for name, _ in ours[-1] + theirs[-1]).most_common(1)[0][0]
+    raise InputError(f"{twice} is given twice. Give each once, or give them names in a dict.")
 
 
-def _named(given: Any, role: str) -> dict[str, Any]:
-    """A file goes by its name, or else by its folder's, or else by its whole path."""
+def _namings(given: Any, role: str) -> list[list[tuple[str, Any]]]:
+    """A file may go by its name, its folder's, its name with the ending, or its whole path."""
     if isinstance(given, Mapping):
-        choices, given = [[str(name) for name in given]], list(given.values())
-    elif not isinstance(given, list | tuple):
-        raise InputError(f"The {role}s must be a dict from names to inputs, or a list of inputs.")
-    elif all(isinstance(path, str | os.PathLike) for path in given):
-        paths = [Path(path).absolute() for path in given]
-        choices = [[without_suffix(p.name) for p in paths], [p.parent.name for p in paths]]
-        choices.append([os.fspath(path) for path in given])
-    else:
-        choices = [[f"{role} {place}" for place in range(1, len(given) + 1)]]
-    for names in choices:
-        if len(set(names)) == len(names):
-            return dict(zip(names, given, strict=True))
-    raise InputError(f"A {role} is given twice. Give each once, or give them names in a dict.")
+        return [[(str(name), each) for name, each in given.items()]]
+    given = list(given)
+    if not all(isinstance(path, str | os.PathLike) for path in given):
+        return [[(f"{role} {place}", each) for place, each in enumerate(given, 1)]]
+    paths = [Path(path).absolute() for path in given]
+    kinds = [(without_suffix(p.name), p.parent.name, p.name, str(p)) for p in paths]
+    return [[(own[n], each) for own, each in zip(kinds, given, strict=True)] for n in range(4)]

@@ -23,7 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     raters = named_paths(arguments.inputs, "rater")
-    asked = {"consensus": arguments.output, "votes": arguments.vote_map}
+    # Votes overlap wherever the consensus does, so a refusal comes before anything is written.
+    asked = {"votes": arguments.vote_map, "consensus": arguments.output}
     outputs = checked_outputs(asked, [raters], WRITTEN)
     from ..api.raters import consensus
 

@@ -20,6 +20,8 @@ from .groups import Joined
 from .instances import INSTANCES
 from .unions import union
 
+NO_PAIRS = "With raters, give the names that mean one structure as its aliases in structures."
+
 
 class Roster:
     """Every segment that any rater has, under one name. Each input is paired with this list.
@@ -31,10 +33,7 @@ class Roster:
         self, raters: Mapping[str, Segmentation], options: Options, workers: Workers
     ) -> None:
         if options.pairs or options.match == "pairs":
-            raise InputError(
-                "Option pairs is for two inputs. With raters, give the names that mean one "
-                "structure as its aliases in structures."
-            )
+            raise InputError(f"Option pairs is for two inputs. {NO_PAIRS}")
         self._options = replace(options, unannotated="spurious")
         self._skips = options.unannotated == "skip"
         self.leader, *others = sorted(raters, key=lambda name: (*_rank(raters[name]), name))
@@ -52,6 +51,8 @@ class Roster:
         first = (paired[name].segments for name in (self.leader, *others))
         self.names = list(dict.fromkeys(s.name for segments in first for s in segments))
         self.notes += filter(None, map(self._note_on_lacking, self.names))
+        if not any(segment.shape for each in raters.values() for segment in each.segments):
+            self.notes.append(Note("empty", "All raters' inputs are empty."))
 
     def candidate(
         self, name: str, candidate: Segmentation, workers: Workers
@@ -105,12 +106,13 @@ class Roster:
         try:
             pairs, told = pair_segments(self._listed, given, self._options, workers)
         except InputError as error:
-            error.args = (f"With {self.leader} as the reference for {name}: {error}",)
+            instead = f" {NO_PAIRS}" * ("pairs" in str(error))
+            error.args = (f"With {self.leader} as the reference for {name}: {error}{instead}",)
             raise
         (self.notes if notes is None else notes).extend(
             Note(note.kind, note.replace("The candidate's", f"{name}'s"), note.subject)
             for note in told
-            if note.kind != "alias" or "The candidate's" in note
+            if note.kind != "empty" and (note.kind != "alias" or "The candidate's" in note)
         )
         segments: dict[str, Segment] = {}
         for segment in map(_under_shared_name, pairs):

@@ -246,3 +246,48 @@ def test_a_tolerance_may_go_by_an_alias():
     table = [{"name": "Lung_L", "aliases": "1|left lung"}]
     result = sq.compare_raters([lungs(1), lungs(1)], structures=table, tolerances={"left lung": 3})
     assert (result.rows[0]["tolerance_mm"], result.notes) == (3, [])
+
+
+def test_an_empty_candidate_has_an_index_of_0_beside_identical_raters():
+    result = sq.compare_raters([lungs(1), lungs(1)], {"empty": lungs(), "same": lungs(1)})
+    assert [row["williams_index"] for row in result.raters[2:]] == [0, 1]
+
+
+def test_messages_name_an_unnamed_input_once():
+    picture = opinions(0, 1)[0][:, :, 7]
+    notes = sq.compare_raters([picture, picture], picture).notes
+    assert [note.split(":")[0] for note in notes] == [
+        f"{name} ndarray" for name in ("Rater 1", "Rater 2", "Candidate 1")
+    ]
+    with pytest.raises(sq.InputError, match=r"With rater 1 as the reference: .* the rater 2 \("):
+        sq.compare_raters([picture, picture[1:]])
+    assert sq.compare_raters([lungs()] * 3).notes == ["All raters' inputs are empty."]
+
+
+@pytest.mark.parametrize(
+    ("files", "names"),
+    [
+        ("x/a.npy x/b.npy y/c.npy", "a b c"),
+        ("a/case.npy b/case.npy c/case.npy", "a b c"),
+        ("x/a.npy x/b.npy y/a.npz", "a.npy b.npy a.npz"),
+    ],
+)
+def test_files_go_by_what_tells_raters_and_candidates_apart(tmp_path, files, names):
+    paths = [tmp_path / name for name in files.split()]
+    for path, array in zip(paths, opinions(0, 3), strict=True):
+        path.parent.mkdir(exist_ok=True)
+        (np.save if path.suffix == ".npy" else np.savez)(path, array)
+    result = sq.compare_raters(iter(paths[:2]), paths[2], spacing=(1, 1, 1))
+    assert [row["rater"] for row in result.raters] == names.split()
+    with pytest.raises(sq.InputError, match="is given twice"):
+        sq.compare_raters([paths[0]] * 2)
+
+
+def test_advice_to_set_pairs_says_what_takes_their_place():
+    a, b = opinions(0, 2)
+    with pytest.raises(sq.InputError, match=r"Set pairs.* its aliases in structures"):
+        sq.compare_raters([named(Liver=a), named(Hepar=b)])
+    swapped = lungs(1, 2).array
+    swapped = sq.Labelmap(np.where(swapped, 3 - swapped, 0), AFFINE)
+    (note,) = sq.compare_raters([lungs(1, 2), swapped]).notes
+    assert note.endswith("its aliases in structures.") and not note.remedy

@@ -14,6 +14,7 @@ from ...geometry.segmentation import Pair, Segmentation
 from ...measure.pair import SegmentPair
 from ...options import Options
 from ...options.consensus import Rule
+from ...pairing.several import NO_PAIRS
 from ...results.notes import Note
 from ...results.result import Result
 from ...results.table import Table
@@ -286,4 +287,7 @@ def notes_of(results: Results) -> Iterator[Note]:
         where = listing((f"{second} against {first}" for first, second in pairs), 3)
         is_general = len(pairs) == len(results) and (len(pairs) > 1 or note.kind in _ON_OPTIONS)
         text = note if is_general else f"{where}: {note}"
-        yield Note(note.kind, text, note.subject)
+        if "pairs" in note.remedy:
+            yield Note(note.kind, f"{text} {NO_PAIRS}", note.subject)
+        else:
+            yield Note(note.kind, text, note.subject, remedy=note.remedy)

@@ -35,9 +35,10 @@ class RaterSet:
                 "Option align would move each pair of raters in its own way. Leave it out, and "
                 "bring the inputs into one space first."
             )
-        read = workers.map(lambda name: load(given[name], f"rater {name}", options, workers), given)
+        read = workers.map(lambda n: load(given[n], role_of("rater", n), options, workers), given)
         inputs = dict(zip(given, read, strict=True))
-        self._first = inputs[min(inputs, key=lambda name: (_lacks_size(inputs[name]), name))]
+        self._first_name = min(inputs, key=lambda name: (_lacks_size(inputs[name]), name))
+        self._first = inputs[self._first_name]
         self.options = options
         self.planar = all(mode_of(self._first, each, False) == "image" for each in read)
         self.sources = {f"rater {name}": each.source for name, each in inputs.items()}
@@ -46,9 +47,7 @@ class RaterSet:
         """The segments that mark what a rater did not annotate."""
         self.limit: Limit | None = None
         for name, each in inputs.items():
-            each = replace(
-                on_reference_grid(self._first, each, f"rater {name}"), planar=self.planar
-            )
+            each = replace(self._laid_over(each, role_of("rater", name)), planar=self.planar)
             inputs[name] = self._annotated(name, each)
         self._roster = Roster(inputs, options, workers)
         self.raters, self.names = self._roster.raters, self._roster.names
@@ -59,8 +58,8 @@ class RaterSet:
 
     def candidate(self, name: str, given: Any, workers: Workers) -> Segmentation:
         """Read a candidate, and give it the raters' names. It has any notes on that."""
-        role = f"candidate {name}"
-        read = on_reference_grid(self._first, load(given, role, self.options, workers), role)
+        role = role_of("candidate", name)
+        read = self._laid_over(load(given, role, self.options, workers), role)
         if self.planar and mode_of(self._first, read, False) != "image":
             raise InputError(f"The raters are 2D images, but {name} is not one in their plane.")
         read = without_ignored(self._first, read, self.options)[1]
@@ -91,6 +90,12 @@ class RaterSet:
         kept = [pair for pair in result.pairs if pair.name in names]
         return result if len(kept) == len(result.pairs) else replace(result, pairs=kept)
 
+    def _laid_over(self, read: Segmentation, role: str) -> Segmentation:
+        try:
+            return on_reference_grid(self._first, read, role)
+        except InputError as error:
+            raise InputError(f"With {self._first_name} as the reference: {error}") from None
+
     def _annotated(self, name: str, rater: Segmentation) -> Segmentation:
         kept, _, annotated, notes = without_ignored(rater, rater, self.options)
         self.ignored += [s for s in rater.segments if s.shape and s not in kept.segments]
@@ -108,6 +113,11 @@ class RaterSet:
         self.limit = pair.limit
         self.sources |= read
         return notes
+
+
+def role_of(kind: str, name: str) -> str:
+    """How messages speak of a rater or a candidate, who may be called `rater 1` already."""
+    return f"{kind} {name.removeprefix(f'{kind} ')}"
 
 
 def _lacks_size(rater: Segmentation) -> bool:

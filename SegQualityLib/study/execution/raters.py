@@ -14,7 +14,7 @@ from ...geometry.segmentation import Segment, Segmentation, Source
 from ...options import Options
 from ...pairing.rules import is_anonymous
 from ...pipeline.raters.agreement import Comparisons, notes_of, table_of
-from ...pipeline.raters.rater_set import RaterSet
+from ...pipeline.raters.rater_set import RaterSet, role_of
 from ...results.table import Table
 from ...runtime.exceptions import InputError
 from ...runtime.threads import Workers, running
@@ -110,7 +110,9 @@ def _read(path: Path | None, role: str, options: Options, workers: Workers) -> S
 
 def _rater_set(task: Task, workers: Workers) -> RaterSet:
     options, paths = task.plan.options, task.raters
-    read = workers.map(lambda name: _read(paths[name], f"rater {name}", options, workers), paths)
+    read = workers.map(
+        lambda name: _read(paths[name], role_of("rater", name), options, workers), paths
+    )
     try:
         return RaterSet(dict(zip(paths, read, strict=True)), options, workers)
     except InputError:  # In a cohort, not every case has every organ that an option names.
