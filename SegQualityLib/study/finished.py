@@ -121,11 +121,6 @@ class Study(HasTables):
         candidate = entry["candidates"][method]
         return self._found(entry["reference"]), self._found(candidate) if candidate else None
 
-    def rater_files(self, case: str) -> dict[str, Path]:
-        """By rater. In a study that has raters, the reference of `files` is their consensus."""
-        written = self._document["cases"][case].get("raters", {})
-        return {name: self._found(path) for name, path in written.items()}
-
     def image(self, case: str) -> Path | None:
         """The scan that was segmented, or None if the study was given none for this case."""
         written = self._document["cases"][case].get("image")

@@ -37,14 +37,13 @@ def apart(first, second):
     )
 
 
-def test_methods_are_scored_against_the_consensus_and_set_beside_the_raters(arrays, tmp_path):
+def test_methods_are_scored_against_the_consensus_and_set_beside_the_raters(arrays):
     study = sq.run_study(None, ["like", "big"], "out", raters=RATERS)
     majority = np.sum([arrays[name][0] for name in RATERS], axis=0) >= 2
     assert study.rows[0]["dice"] == pytest.approx(1 - apart([majority], arrays["like"][:1]))
     assert sq.compare(*study.files("case0", "like")).rows[0]["hd95_mm"] == pytest.approx(
         study.rows[0]["hd95_mm"]
     )
-    assert study.rater_files("case0")["b"] == tmp_path / "b/case0.nrrd"
 
     between = np.mean([1 / apart(arrays[a], arrays[b]) for a, b in combinations(RATERS, 2)])
     judged = {row["rater"]: row for row in study.raters}
