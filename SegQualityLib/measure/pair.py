@@ -20,6 +20,7 @@ from ..runtime.lazy import once
 from ..runtime.threads import Workers
 from .distances.boundary import Boundary, boundaries
 from .distances.conventions import CONVENTIONS
+from .distances.danielsson import both_ways_by_danielsson
 from .distances.directed import Directed, both_ways
 from .distances.lattice import CellBoundary, both_ways_on_cells, cell_boundary, on_one_lattice
 from .overlap import volume_parts
@@ -83,6 +84,10 @@ class SegmentPair:
             first, second = self.boundaries
             if first and second:
                 return both_ways(first, second, self._options.sample_mm, self.workers)
+        elif self._options.convention == "slicerrt":
+            masks = [shape for shape in self.shapes if isinstance(shape, Mask)]
+            if ways := both_ways_by_danielsson(masks, self.limit, self.workers):
+                return ways
         else:
             ours, theirs = self._cell_boundaries
             if ours and theirs:

@@ -52,7 +52,7 @@ def test_monais_convention_gives_what_monai_1_6_gave():
     assert {name: row[name] for name in expected} == approx(expected, abs=1e-5)
 
 
-@pytest.mark.parametrize("convention", TOOLS)
+@pytest.mark.parametrize("convention", [*TOOLS, "slicerrt"])
 def test_a_cut_adds_no_boundary_under_any_convention(convention):
     partial, whole = np.zeros((2, 12, 12, 12), int)
     partial[3:9, 3:9, 5:7], whole[3:9, 3:9] = 1, 1
@@ -72,12 +72,36 @@ def test_a_convention_is_refused_where_its_tool_has_no_answer():
     ("seed", "expected"),
     [
         (0, (23.436083, 3.365837, 10.135093)),
+        (1, (17.0, 3.104154, 12.474937)),  # Exact distances give a lower average here, and in 4.
         (2, (4.582576, 1.627929, 3.370829)),
+        (4, (21.470911, 2.287706, 8.251314)),
         (9, (16.319084, 4.20384, 12.410398)),
     ],
 )
 def test_slicerrts_convention_gives_what_plastimatch_1_9_4_gave(seed, expected):
     """From `plastimatch dice --hausdorff`, on the masks with an empty border."""
     *inputs, spacing = tumours(seed)
-    row = solids.measured(*(x > 0 for x in inputs), spacing=spacing, convention="slicerrt")
-    assert (row["hd_mm"], row["masd_mm"], row["hd95_mm"]) == approx(expected, abs=2e-6)
+    turn = np.eye(4)[[1, 2, 0, 3]] * (-1, 1, -1, 1)  # It scans the voxels as they are stored.
+    for affine in (np.diag([*spacing, 1]), turn * (*spacing, 1)):
+        row = solids.measured(*(sq.Labelmap(x > 0, affine) for x in inputs), convention="slicerrt")
+        assert (row["hd_mm"], row["masd_mm"], row["hd95_mm"]) == approx(expected, abs=1e-6)
+
+
+def test_slicerrts_95_percent_follows_plastimatch_where_its_distances_are_too_long(data):
+    paths = (
+        data / f"ct_head_neck_raters/{who}_merged.nrrd" for who in ("oncologist", "radiographer")
+    )
+    (row,) = sq.compare(*paths, segments=17, convention="slicerrt").rows
+    expected = 12.478109, 0.94902, 3.625753
+    assert (row["hd_mm"], row["masd_mm"], row["hd95_mm"]) == approx(expected, abs=1e-6)
+
+
+def test_slicerrts_other_columns_are_monais_where_its_distances_are_exact():
+    reference, candidate = np.zeros((2, 12, 14, 9), bool)
+    reference[1:9, 2:9, 1:6] = candidate[3:12, 1:7, 2:5] = True
+    ours, theirs = (
+        solids.measured(reference, candidate, spacing=(0.6, 0.9, 3.3), convention=convention)
+        for convention in ("slicerrt", "monai")
+    )
+    names = [name for name in ours if name.endswith("mm") and name != "hd95_mm"]
+    assert [ours[n] for n in names] == approx([theirs[n] for n in names], nan_ok=True)

@@ -54,7 +54,7 @@ _NEXT_VOXELS = 0b10110
 """The corners of a cell that follow its lowest along i, j and k."""
 
 
-def _boundary_voxels(cases: np.ndarray, known: np.ndarray | None) -> np.ndarray:
+def boundary_voxels(cases: np.ndarray, known: np.ndarray | None) -> np.ndarray:
     """1 for a voxel that has a face neighbour outside, 255 for the others inside, and else 0."""
     inside = cases if known is None else cases & known
     outside = ~cases if known is None else ~cases & known
@@ -74,8 +74,8 @@ def _surfel_areas(axes: np.ndarray) -> np.ndarray:
 _VOXEL_CENTRES = point_pattern(0.0, lambda axes: np.ones(256))
 CONVENTIONS = {
     "surface": Convention(_larger_weighted),
-    "medpy": Convention(_pooled_interpolated, _VOXEL_CENTRES, _boundary_voxels),
-    "monai": Convention(_larger_interpolated, _VOXEL_CENTRES, _boundary_voxels),
-    "slicerrt": Convention(_mean_of_ranked, _VOXEL_CENTRES, _boundary_voxels),
+    "medpy": Convention(_pooled_interpolated, _VOXEL_CENTRES, boundary_voxels),
+    "monai": Convention(_larger_interpolated, _VOXEL_CENTRES, boundary_voxels),
+    "slicerrt": Convention(_mean_of_ranked, _VOXEL_CENTRES, boundary_voxels),
     "deepmind": Convention(_larger_weighted, point_pattern(0.5, _surfel_areas)),
 }

@@ -1,0 +1,1 @@
+"""Kernels that repeat how other tools measure."""
