@@ -7,8 +7,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ..geometry.grid import shared_box, shifted
-from ..geometry.mask import Mask
+from ..geometry.mask import MARGIN, Mask
 from ..geometry.shape import box_corners, transformed
+from ..kernels.boundary.stamps import band_ranks
 from ..runtime.threads import Workers
 from .voxelised import Voxelised, first_voxel
 
@@ -21,6 +22,8 @@ _LEVELS = 3
 """Blocks are 9, 3 and 1 voxels across, so that the middle of each is a voxel's centre."""
 _MOST_LAYERS = 4
 """A band no deeper than this, under a surface that is the voxels' own, needs no blocks."""
+_MOST_STAMPED = 128
+"""A stamp with a larger product of its layers is slower than blocks."""
 _OPEN = -1
 
 
@@ -30,7 +33,7 @@ def band_counts(
     """For each of the rising widths, how many voxels the two bands share, and their union has."""
     limits = np.multiply(widths_mm, 1 - _TIE)
     sides = [(mask, to) for mask, to in zip(voxels.masks, surfaces, strict=True) if mask]
-    ranks = workers.map(lambda side: _narrowest_bands(*side, limits, voxels), sides)
+    ranks = voxels.sharing(workers).map(lambda side: _narrowest_bands(*side, limits, voxels), sides)
     both = np.empty(0)
     if len(sides) == 2:
         here, there = shared_box(
@@ -51,14 +54,20 @@ def _narrowest_bands(
     A distance changes no faster than the point moves, so a block's middle often decides for all of
     it. The work then grows with the surface, however wide the bands are.
     """
+    layers = np.ceil(limits[-1] * np.linalg.norm(mask.grid.inverse[:3, :3], axis=1)).astype(int)
+    small = layers.max() <= 2 * MARGIN and layers.prod() <= _MOST_STAMPED and len(limits) < 255
+    if voxels.whole and small:
+        key = mask.grid.axes, tuple(limits.tolist()), tuple(layers.tolist())
+        box = (slice(MARGIN, MARGIN + size) for size in mask.labels.shape)
+        return band_ranks(mask.cells().cases, *key).T[tuple(box)]
     axes = mask.fastest_axes[::-1]
     turned, measured = mask.transposed(axes), np.array(axes) != voxels.across
-    layers = np.ceil(limits[-1] * np.linalg.norm(turned.grid.inverse[:3, :3], axis=1)) * measured
+    layers = layers[axes] * measured
     is_narrow = voxels.shared and layers.max() <= _MOST_LAYERS
     levels, thirds = 1 if is_narrow else _LEVELS, np.where(measured, 3, 1)
     inside, shape = np.ascontiguousarray(turned.voxels()), turned.labels.shape
     if is_narrow:
-        filled = [_outer_layers(inside, layers.astype(int).tolist())]
+        filled = [_outer_layers(inside, layers.tolist())]
     else:
         filled = [np.pad(inside, [(0, n) for n in np.negative(shape) % thirds ** (levels - 1)])]
     for _ in range(levels - 1):

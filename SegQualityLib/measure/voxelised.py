@@ -27,6 +27,7 @@ _MOST_VOXELS = 2**27
 """In the box of a mesh, on a lattice that is chosen for it."""
 _CUBES_ACROSS = 100
 """The root of a mesh's area holds at least this many edges of such a lattice."""
+_WORTH_THREADS = 50_000
 SHARED = "shared"
 NUDGE_VOXELS = 1e-3
 """A centre on a lower face is inside, and one on an upper face outside, whatever the rounding."""
@@ -40,11 +41,17 @@ class Voxelised:
     """For the user: whose lattice it is, and the size of its voxels."""
     across: int | None = None
     """In 2D, the axis across the slice."""
+    whole: bool = False
+    """Whether the masks are the two 3D shapes themselves, which no limit cuts."""
 
     @property
     def voxel_size(self) -> float:
         """A voxel's volume, or for a section a pixel's area; slices may differ in it."""
         return next((mask.grid.voxel_mm3 for mask in self.masks if mask), 0.0)
+
+    def sharing(self, workers: Workers) -> Workers:
+        """Those workers, unless there are too few voxels to gain by another thread."""
+        return workers.only_if(sum(mask.count for mask in self.masks if mask) > _WORTH_THREADS)
 
     @property
     def shared(self) -> bool:
@@ -73,7 +80,8 @@ def voxelised(pair: SegmentPair) -> Voxelised | None:
 
     masks = [voxels_of(side) for side in (0, 1)]
     lattice = lattice_name(owner, np.linalg.norm(affine[:3, :3], axis=0)[axes])
-    return Voxelised(masks, lattice, None if axes.all() else int(axes.argmin()))
+    across = None if axes.all() else int(axes.argmin())
+    return Voxelised(masks, lattice, across, all(own) and across is None and not pair.limit)
 
 
 def lattice_name(owner: str, spacing_mm: np.ndarray) -> str:

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..columns import Column, Row
-from ..measure.bands import Distances, band_counts
 from ..measure.error_regions import distances_to_side
 from ..measure.voxelised import Voxelised, lattice_column, lattices_of, voxelised
 from ..options import Options
 from . import Family, Mode
 
 if TYPE_CHECKING:
+    from ..measure.bands import Distances
     from ..measure.pair import SegmentPair
     from ..measure.planar.pair import SlicePair
 
@@ -63,6 +63,8 @@ def _measured(
     surfaces: Sequence[Distances],
     options: Options,
 ) -> Row:
+    from ..measure.bands import band_counts  # Other families need none of its kernels.
+
     widths, bands = _widths_mm(pair, options), {}
     if rising := sorted(set(widths.values())):
         counts = band_counts(voxels, surfaces, rising, pair.workers) * voxels.voxel_size

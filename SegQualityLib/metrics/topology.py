@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from ..columns import Column, Row, count_column
 from ..geometry.mask import Mask
 from ..geometry.shape import Shape
 from ..geometry.warped import WarpedMask
 from ..measure.topology import breaks
-from ..measure.topology.betti import Betti, betti_of_surface, betti_of_voxels, runs_of
+from ..measure.topology.betti import Betti, betti_of_surface
 from ..measure.voxelised import Voxelised, inside_limit, lattice_column, lattices_of, voxelised
 from ..options import Options
 from ..runtime.threads import Workers
@@ -20,10 +22,9 @@ from . import DetailTable, Family, Mode
 if TYPE_CHECKING:
     from ..measure.pair import SegmentPair
     from ..measure.planar.pair import SlicePair
+    from ..measure.topology.skeletons import Skeleton
 
 _SIDES = "reference", "candidate"
-_WORTH_THREADS = 50_000
-"""With fewer voxels, handing work to another thread costs more than it saves."""
 _LATTICE = lattice_column("topology")
 
 
@@ -85,11 +86,13 @@ def measure(pair: SegmentPair, options: Options) -> Row:
 
 def _own_betti(shape: Shape, pair: SegmentPair, side: str) -> Betti | None:
     """Without resampling; None where only the common lattice can give them."""
+    from ..measure.topology.skeletons import Bits
+
     if isinstance(shape, WarpedMask) and pair.limit is None:
         shape = shape.mask
     if isinstance(shape, Mask):
         mask = inside_limit(shape, pair.limit)
-        return betti_of_voxels(runs_of(mask)) if mask else None
+        return Bits(mask).betti if mask else None
     numbers = betti_of_surface(shape) if pair.limit is None else None
     if numbers is None:
         why = "is cut by the limit" if pair.limit else "touches or crosses itself"
@@ -99,33 +102,33 @@ def _own_betti(shape: Shape, pair: SegmentPair, side: str) -> Betti | None:
 
 def _on_lattice(voxels: Voxelised, workers: Workers) -> tuple[Row, list[Betti]]:
     """The values that need skeletons, with the sums from which slices pool them."""
-    from ..measure.topology.skeletons import Thinnable  # Other families need none of its kernels.
+    from ..measure.topology.skeletons import Bits  # Other families need none of its kernels.
 
-    if sum(mask.count for mask in voxels.masks if mask) < _WORTH_THREADS:
-        workers = Workers()
-    sides = workers.map(lambda mask: mask and Thinnable(mask, voxels.across), voxels.masks)
-    reference, both = sides[0], [side for side in sides if side]
-    tasks = [(side, "usual") for side in both] + [(side, "betti") for side in both]
-    if reference and voxels.across is None:
-        tasks.insert(0, (reference, "centreline"))
-    workers.map(lambda task: getattr(*task), tasks)
-    sums = dict.fromkeys(("held0", "held1", "all0", "all1", "held_mm", "all_mm", "erased"), 0.0)
-    weight = voxels.voxel_size**0.5  # Slices with larger pixels have fewer along a line.
-    for number, side in enumerate(sides):
-        if side:
-            skeleton = side.usual if len(side.usual.ijk) else side.centreline
-            held = skeleton.inside(voxels.masks[1 - number])
-            sums |= {f"held{number}": held.sum() * weight, f"all{number}": len(held) * weight}
-            sums["erased"] += skeleton is not side.usual
-    if reference:
-        lengths, held = (
-            reference.centreline.lengths_mm,
-            reference.centreline.inside(voxels.masks[1]),
-        )
-        sums |= {"held_mm": lengths[held].sum(), "all_mm": lengths.sum()}
-        sums |= {"held_dots": held.sum(), "all_dots": len(held)}
+    workers = voxels.sharing(workers)
+    sides = workers.map(lambda mask: Bits(mask, voxels.across) if mask else None, voxels.masks)
     numbers = [side.betti if side else (0, 0, 0) for side in sides]
-    return sums | _shares([sums]) | {_LATTICE.name: voxels.lattice}, numbers
+    row: Row = {_LATTICE.name: voxels.lattice}
+    if voxels.across is None and not all(sides):  # Nothing is pooled, so no size is needed.
+        return row | {"cl_dice": 0.0, "centreline_recall": 0.0 if sides[0] else None}, numbers
+
+    def thinned(side: int, careful: bool) -> Skeleton | None:
+        return own.thinned(sides[1 - side], careful) if (own := sides[side]) else None
+
+    tasks = [(0, False), (1, False), (0, True)][: 3 if voxels.across is None else 2]
+    lines = workers.map(lambda task: thinned(*task), tasks)
+    weight = voxels.voxel_size**0.5  # Slices with larger pixels have fewer along a line.
+    centreline = lines[2 if voxels.across is None else 0]
+    for side, skeleton in enumerate(lines[:2]):
+        if skeleton and not len(skeleton.held):
+            skeleton, row["erased"] = thinned(1, True) if side else centreline, True
+        if skeleton:
+            row[f"held{side}"] = np.count_nonzero(skeleton.held) * weight
+            row[f"all{side}"] = len(skeleton.held) * weight
+    if centreline:
+        lengths, held = centreline.lengths_mm, centreline.held
+        row |= {"held_mm": lengths[held].sum(), "all_mm": lengths.sum()}
+        row |= {"held_dots": np.count_nonzero(held), "all_dots": len(held)}
+    return row | _shares([row]), numbers
 
 
 def _shares(rows: Sequence[Row]) -> Row:

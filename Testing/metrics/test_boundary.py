@@ -37,6 +37,21 @@ def test_random_shapes_have_mesh_metrics_values(spacing):
     assert_as_mesh_metrics(images, (1, 2, 4.5), 1e-9)
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_limit_that_cuts_nothing_changes_no_band_on_a_slanted_lattice(seed):
+    # Without a limit the bands are stamped from a table, and with one they are searched for.
+    rng = np.random.default_rng(seed)
+    affine = np.eye(4)
+    affine[:3, :3] = np.diag(rng.permutation([0.36, 0.8, 1.3])) + rng.normal(0, 0.02, (3, 3))
+    arrays = ndimage.gaussian_filter(rng.normal(size=(2, 19, 17, 15)), (1, *[seed / 2] * 3)) > 0
+    maps = [sq.Labelmap(array, affine) for array in arrays]
+    stamped, searched = (
+        sq.compare(*maps, metrics="boundary", tolerances=(0.5, 1, 2), within=within).rows
+        for within in (None, (-99, -99, -99, 99, 99, 99))
+    )
+    assert stamped == searched
+
+
 def test_real_shapes_have_mesh_metrics_values(data):
     images = [sitk.ReadImage(data / path) for path in REAL_PAIRS["ct_many_labels"]]
     livers = [sitk.DICOMOrient(image, "RAS") == 5 for image in images]

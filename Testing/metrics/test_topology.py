@@ -125,6 +125,15 @@ def test_a_bar_that_the_usual_thinning_erases_still_scores():
     assert "empty_skeleton" in kinds(result)
 
 
+def test_a_missed_or_spurious_bar_scores_nothing_and_needs_no_note_on_its_skeleton():
+    bar = np.pad(np.ones((4, 4, 28), np.uint8), 1)
+    result = compared(bar, 2 * bar)
+    missed, spurious = result.rows
+    assert (missed["cl_dice"], missed["centreline_recall"], spurious["cl_dice"]) == (0, 0, 0)
+    assert (betti(missed, "reference"), betti(spurious, "candidate")) == ((1, 0, 0), (1, 0, 0))
+    assert "empty_skeleton" not in kinds(result)
+
+
 def test_polylines_run_from_ends_to_forks_and_round_rings():
     def lines_of(array):
         pair = compared(array, array).pairs[0]

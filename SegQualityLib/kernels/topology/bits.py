@@ -1,6 +1,7 @@
 """Voxels as the bits of 64-bit words, and the 27 voxels round one as the bits of a number.
 
-Voxel [p, r, c] is bit `p * plane + r * row + c`, and bit `9 p + 3 r + c` of a neighbourhood.
+Voxel [p, r, c] is bit `MARGIN + p * plane + r * row + c`, and bit `9 p + 3 r + c` of a
+neighbourhood. Rows are whole bytes, and the outermost voxels are empty.
 """
 
 from typing import Any
@@ -8,20 +9,22 @@ from typing import Any
 import numpy as np
 from numba.extending import intrinsic
 
-from ..compiling import as_int, inline, kernel
-from ..pointers import Pointer, numbers
+from ..compiling import as_int, inline
+from ..pointers import Pointer
 
-CENTRE = 1 << 13
-_PLACES = np.indices((3, 3, 3)).reshape(3, 27)
+MARGIN = 64
+"""Empty bits before the voxels. With twice as many after, a word can be read at any neighbour."""
+_CENTRE = 1 << 13
+PLACES = np.indices((3, 3, 3)).reshape(3, 27)
 
 
 def bits_where(chosen: np.ndarray) -> int:
     return sum(1 << int(bit) for bit in np.flatnonzero(chosen))
 
 
-_P, _R, _C = (bits_where(along == 1) for along in _PLACES)
+_P, _R, _C = (bits_where(along == 1) for along in PLACES)
 """The middle layer across each axis."""
-_EDGES = bits_where((_PLACES != 1).sum(axis=0) == 2)
+_EDGES = bits_where((PLACES != 1).sum(axis=0) == 2)
 
 
 @intrinsic
@@ -43,14 +46,16 @@ def word_at(words: Pointer, bit: int) -> int:
 
 
 @inline
-def neighbourhood(words: Pointer, voxel: int, plane: int, row: int) -> int:
-    """Without the voxel itself."""
-    around = 0
+def neighbourhood(octets: Pointer, voxel: int, plane: int, row: int) -> int:
+    """From the words' bytes, and without the voxel itself."""
+    around, first, shift = 0, voxel - 1 >> 3, voxel - 1 & 7
     for p in range(3):
         for r in range(3):
-            first = voxel + (p - 1) * plane + (r - 1) * row - 1
-            around |= (word_at(words, first) & 7) << 9 * p + 3 * r
-    return around & ~CENTRE
+            at = first + (p - 1) * (plane >> 3) + (r - 1) * (row >> 3)
+            around |= (
+                (as_int(octets[at]) | as_int(octets[at + 1]) << 8) >> shift & 7
+            ) << 9 * p + 3 * r
+    return around & ~_CENTRE
 
 
 @inline
@@ -81,29 +86,3 @@ def keeps_euler_number(around: int) -> bool:
     """
     shared = _to_sides(_to_sides(_to_sides(around, _C, 1), _R, 3), _P, 9)
     return count_of(shared) - 2 * count_of(shared & _EDGES) == 1
-
-
-@kernel
-def set_runs(
-    starts: np.ndarray, stops: np.ndarray, shape: np.ndarray, steps: np.ndarray, words: np.ndarray
-) -> None:
-    """Set the voxels of runs in a box of that shape, whose axes take those steps among the bits."""
-    bits = numbers(words, 0)
-    for run in range(len(starts)):
-        line, i = divmod(starts[run], shape[0])
-        k, j = divmod(line, shape[1])
-        voxel = i * steps[0] + j * steps[1] + k * steps[2]
-        for _ in range(stops[run] - starts[run]):
-            bits[voxel >> 6] |= 1 << (voxel & 63)
-            voxel += steps[0]
-
-
-@kernel
-def list_voxels(words: np.ndarray, voxels: np.ndarray) -> int:
-    count = 0
-    for index in range(len(words)):
-        word = words[index]
-        while word:
-            voxels[count] = 64 * index + lowest(word)
-            word, count = word & word - 1, count + 1
-    return count

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiling import inline, kernel
+from ..compiling import bare_kernel, inline
 
 
 @inline
@@ -13,7 +13,7 @@ def _root(parents: np.ndarray, run: int) -> int:
     return run
 
 
-@kernel
+@bare_kernel
 def number_pieces(
     starts: np.ndarray, stops: np.ndarray, moves: np.ndarray, pieces: np.ndarray
 ) -> int:
@@ -39,28 +39,4 @@ def number_pieces(
         is_root = pieces[run] == run
         pieces[run] = count if is_root else pieces[pieces[run]]
         count += is_root
-    return count
-
-
-def swept(starts: np.ndarray, stops: np.ndarray, step: int) -> np.ndarray:
-    """The starts and the stops of the union of the runs with themselves, moved on by `step`."""
-    union = np.empty((2, 2 * len(starts)), np.int64)
-    return union[:, : _sweep(starts, stops, step, union)]
-
-
-@kernel
-def _sweep(starts: np.ndarray, stops: np.ndarray, step: int, union: np.ndarray) -> int:
-    count = still = moved = 0
-    while moved < len(starts):
-        if still < len(starts) and starts[still] <= starts[moved] + step:
-            start, stop = starts[still], stops[still]
-            still += 1
-        else:
-            start, stop = starts[moved] + step, stops[moved] + step
-            moved += 1
-        if count and start <= union[1, count - 1]:
-            union[1, count - 1] = max(union[1, count - 1], stop)
-        else:
-            union[0, count], union[1, count] = start, stop
-            count += 1
     return count

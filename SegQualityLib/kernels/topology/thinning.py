@@ -5,12 +5,9 @@ them away in rising order. Here the border is found 64 voxels at a time, and a v
 go is not looked at again until a neighbour has gone.
 """
 
-from functools import cache
-from typing import NamedTuple
-
 import numpy as np
 
-from ..compiling import as_int, inline, kernel
+from ..compiling import as_int, bare_kernel, inline
 from ..pointers import Pointer, numbers
 from .bits import count_of, is_one_piece, keeps_euler_number, lowest, neighbourhood, word_at
 
@@ -20,9 +17,10 @@ eat a branch two voxels wide from its end, or a whole piece. `CAREFUL` checks ev
 
 _CONNECTED, _SIMPLE = 1, 2
 _MEMORY_BITS = 12
+_MEMORY = 1 << _MEMORY_BITS
+"""How many neighbourhoods are remembered, each followed by its verdict in two bits."""
 
 
-@cache
 def _planar_passes() -> np.ndarray:
     """For the 3 x 3 bits round a pixel, in which of the two passes it goes, as bits 1 and 2."""
     clockwise = np.array([0, 1, 2, 5, 8, 7, 6, 3])
@@ -41,38 +39,13 @@ def _planar_passes() -> np.ndarray:
     return table
 
 
-class _Room(NamedTuple):
-    stuck: np.ndarray
-    """The bits of the voxels that cannot go as their neighbours now stand."""
-    live: np.ndarray
-    """The indices of the words that still have voxels."""
-    listed: np.ndarray
-    memory: np.ndarray
-    """Neighbourhoods met lately, each followed by its verdict in two bits."""
-
-
-def thin(words: np.ndarray, count: int, plane: int, row: int, rule: int) -> None:
-    """Thin `count` voxels in place. They have an empty one all round, and a word to spare.
-
-    With `PLANAR`, they lie in one plane.
-    """
-    room = _Room(
-        np.zeros(len(words), np.int64),
-        np.flatnonzero(words),
-        np.empty(count, np.int64),
-        np.full(1 << _MEMORY_BITS, -1, np.int64),
-    )
-    if rule == PLANAR:
-        _thin_plane(words, plane, row, _planar_passes(), room)
-    else:
-        sides = np.array([-row, row, 1, -1, plane, -plane], np.int64)
-        _thin(words, plane, row, sides, _SIMPLE if rule == CAREFUL else _CONNECTED, room)
+_PASSES = _planar_passes()
 
 
 @inline
 def _verdict(memory: Pointer, around: int) -> int:
     """`_SIMPLE` is for a border voxel that ends no line, and whose loss changes no topology."""
-    slot = around * 0x9E3779B1 >> 32 - _MEMORY_BITS & (1 << _MEMORY_BITS) - 1
+    slot = around * 0x9E3779B1 >> 32 - _MEMORY_BITS & _MEMORY - 1
     if memory[slot] >> 2 != around:
         connected = is_one_piece(around)
         simple = connected & (count_of(around) > 1) & keeps_euler_number(around)
@@ -82,62 +55,79 @@ def _verdict(memory: Pointer, around: int) -> int:
 
 @inline
 def _take(voxels: Pointer, stuck: Pointer, voxel: int, plane: int, row: int, planes: int) -> None:
+    """Clear the voxel's bit in the words, and its neighbours' in the bytes of `stuck`."""
     voxels[voxel >> 6] &= ~(1 << (voxel & 63))
+    first, others = voxel - 1 >> 3, ~(7 << (voxel - 1 & 7))
     for p in range(-planes, planes + 1):
         for r in range(-1, 2):
-            first = voxel + p * plane + r * row - 1
-            stuck[first >> 6] &= ~(7 << (first & 63))
-            if first & 63 > 61:
-                stuck[(first >> 6) + 1] &= ~3
+            at = first + p * (plane >> 3) + r * (row >> 3)
+            stuck[at] &= others
+            stuck[at + 1] &= others >> 8
 
 
-@kernel
+def thin(
+    words: np.ndarray, count: int, plane: int, row: int, rule: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """What is left of `count` voxels, as the bytes of their bits and as their rising numbers.
+
+    With `PLANAR`, they lie in one plane.
+    """
+    bits = np.concatenate([words, np.zeros(len(words), np.int64)])
+    octets, room = bits.view(np.uint8), np.empty(_MEMORY + len(words) + count, np.int64)
+    left = _thin(bits, octets, room, plane, row, rule)
+    return octets, room[len(room) - count :][:left]
+
+
+@bare_kernel
 def _thin(
-    words: np.ndarray, plane: int, row: int, sides: np.ndarray, needed: int, room: _Room
-) -> None:
-    voxels, stuck, live = numbers(words, 0), numbers(room.stuck, 0), numbers(room.live, 0)
-    listed, memory = numbers(room.listed, 0), numbers(room.memory, 0)
-    alive, changed = len(room.live), True
-    while changed:
-        changed = False
-        for side in sides:
-            count = kept = 0
-            for at in range(alive):
-                index = live[kept] = live[at]
-                kept += voxels[index] != 0
-                border = voxels[index] & ~stuck[index]
-                if border:
-                    border &= ~word_at(voxels, 64 * index + side)
-                while border:
-                    voxel = listed[count] = 64 * index + lowest(border)
-                    simple = _verdict(memory, neighbourhood(voxels, voxel, plane, row)) >> 1 & 1
-                    stuck[index] |= border & -border & simple - 1
-                    border, count = border & border - 1, count + simple
-            alive = kept
-            for at in range(count):
-                if _verdict(memory, neighbourhood(voxels, listed[at], plane, row)) & needed:
-                    _take(voxels, stuck, listed[at], plane, row, as_int(1))
-                    changed = True
-
-
-@kernel
-def _thin_plane(words: np.ndarray, plane: int, row: int, passes: np.ndarray, room: _Room) -> None:
-    pixels, stuck, listed = numbers(words, 0), numbers(room.stuck, 0), numbers(room.listed, 0)
-    changed = True
-    while changed:
-        changed = False
-        for turn in range(2):
-            count = 0
-            for index in room.live:
-                border, first = pixels[index] & ~stuck[index], 64 * index
-                if border:
-                    inner = word_at(pixels, first - 1) & word_at(pixels, first + 1)
-                    border &= ~(inner & word_at(pixels, first - row) & word_at(pixels, first + row))
-                while border:
-                    pixel = listed[count] = first + lowest(border)
-                    goes = as_int(passes[neighbourhood(pixels, pixel, plane, row) >> 9 & 511])
-                    stuck[index] |= border & -border & -as_int(goes == 0)
-                    border, count = border & border - 1, count + (goes >> turn & 1)
-            for at in range(count):
-                _take(pixels, stuck, listed[at], plane, row, as_int(0))
-                changed = True
+    bits: np.ndarray, bits_as_bytes: np.ndarray, room: np.ndarray, plane: int, row: int, rule: int
+) -> int:
+    """The second half of `bits` marks the voxels that cannot go as their neighbours now stand."""
+    words = len(bits) // 2
+    voxels, stuck = numbers(bits, 0), numbers(bits, words)
+    octets, stuck_octets = numbers(bits_as_bytes, 0), numbers(bits_as_bytes, 8 * words)
+    memory, live, listed = numbers(room, 0), numbers(room, _MEMORY), numbers(room, _MEMORY + words)
+    for slot in range(_MEMORY):
+        memory[slot] = -1
+    alive = 0
+    for index in range(words):
+        live[alive] = index
+        alive += voxels[index] != 0
+    sides, needed = (-row, row, 1, -1, plane, -plane), _SIMPLE if rule == CAREFUL else _CONNECTED
+    turn, turns, idle = 0, 2 if rule == PLANAR else 6, 0
+    while idle < turns:
+        count = kept = 0
+        for at in range(alive):
+            index = live[kept] = live[at]
+            kept += voxels[index] != 0
+            border, first = voxels[index] & ~stuck[index], 64 * index
+            if border and rule == PLANAR:
+                inner = word_at(voxels, first - 1) & word_at(voxels, first + 1)
+                border &= ~(inner & word_at(voxels, first - row) & word_at(voxels, first + row))
+            elif border:
+                border &= ~word_at(voxels, first + sides[turn])
+            while border:
+                voxel = listed[count] = first + lowest(border)
+                around = neighbourhood(octets, voxel, plane, row)
+                if rule == PLANAR:
+                    passes = as_int(_PASSES[around >> 9 & 511])
+                else:
+                    passes = -(_verdict(memory, around) >> 1 & 1)
+                stuck[index] |= border & -border & -as_int(passes == 0)
+                border, count = border & border - 1, count + (passes >> turn & 1)
+        alive, idle, turn = kept, idle + 1, (turn + 1) % turns
+        for at in range(count):
+            voxel = listed[at]
+            if rule == PLANAR:
+                _take(voxels, stuck_octets, voxel, plane, row, as_int(0))
+                idle = 0
+            elif _verdict(memory, neighbourhood(octets, voxel, plane, row)) & needed:
+                _take(voxels, stuck_octets, voxel, plane, row, as_int(1))
+                idle = 0
+    count = 0
+    for at in range(alive):
+        word = voxels[live[at]]
+        while word:
+            listed[count] = 64 * live[at] + lowest(word)
+            word, count = word & word - 1, count + 1
+    return count

@@ -1,41 +1,14 @@
-"""Betti numbers: how many components, tunnels and cavities a shape has."""
+"""The Betti numbers of a mesh: how many components, loops and cavities it has."""
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 
-from ...geometry.mask import Mask
-from ...geometry.runs import Runs
 from ...geometry.shape import Shape
 from ...geometry.surface import Surface
 from ...kernels.mesh import checks as meshes
-from ...kernels.topology.runs import swept
 
 Betti = tuple[int, int, int]
-
-
-def runs_of(mask: Mask) -> Runs:
-    grid = mask.padded_grid
-    return Runs.of_labels(mask.in_box(np.full(3, -1), grid.shape), grid.affine)[0]
-
-
-def betti_of_voxels(runs: Runs) -> Betti:
-    """With 26-connected voxels and a 6-connected background; in one slice, that is 8 and 4."""
-    row, plane = runs.shape[0], runs.shape[0] * runs.shape[1]
-    # Seen along the runs, rows are squares, with an edge between two and a corner between four.
-    starts, stops = swept(runs.starts, runs.stops, row)
-    edges = len(starts) + len(swept(runs.starts, runs.stops, plane)[0])
-    euler = len(runs.starts) - edges + len(swept(starts, stops, plane)[0])
-    cavities = 0
-    if min(runs.shape) > 4:
-        # A gap that wraps round to the next row passes through the margin, and so is outside.
-        end = plane * runs.shape[2]
-        gaps = replace(runs, starts=np.append(0, runs.stops), stops=np.append(runs.starts, end))
-        cavities = gaps.pieces(6)[1] - 1
-    components = runs.pieces(26)[1]
-    return components, components + cavities - euler, cavities
 
 
 def betti_of_surface(shape: Shape) -> Betti | None:

@@ -19,9 +19,9 @@ from ...geometry.grid import shifted
 from ...geometry.mask import Mask
 from ...geometry.runs import Runs, members
 from ...geometry.segmentation import Pair, Segment
+from ...geometry.shape import transformed
 from ...kernels.mesh.checks import connected
 from ..voxelised import first_voxel, voxelised
-from .betti import runs_of
 
 if TYPE_CHECKING:
     from ..pair import SegmentPair
@@ -55,27 +55,26 @@ _NEARBY_RADII = 2.0
 
 def centreline(pair: SegmentPair, side: int = 0) -> list[np.ndarray]:
     """The centreline of the reference, or with 1 the candidate, as (n, 3) polylines in RAS."""
+    from .skeletons import Bits  # The default comparison needs none of its kernels.
+
     voxels = voxelised(pair)
     if not voxels or not (mask := voxels.masks[side]):
         return []
-    return _centreline(mask, voxels.across).polylines_ras()
-
-
-def _centreline(mask: Mask, across: int | None) -> Skeleton:
-    from .skeletons import Thinnable  # The default comparison needs none of its kernels.
-
-    return Thinnable(mask, across).centreline
+    return Bits(mask, voxels.across).thinned().polylines_ras()
 
 
 def break_rows(pair: SegmentPair) -> list[tuple[Row, Callable[[], Pair]]]:
     """Each row, and what makes its shape: the voxels that one side has alone there."""
+    from .skeletons import Bits
+
     voxels = voxelised(pair) if all(pair.shapes) else None
     masks = [mask for mask in voxels.masks if mask] if voxels else []
     if not voxels or len(masks) < 2:
         return []
+    bits = pair.workers.map(lambda mask: Bits(mask, voxels.across), masks)
 
     def of_side(side: int) -> list[tuple[Row, Callable[[], Pair]]]:
-        lines = _centreline(masks[side], voxels.across)
+        lines = bits[side].thinned(bits[1 - side])
         return [
             (
                 row | {"segment": pair.name, "kind": _KINDS[side]},
@@ -100,7 +99,7 @@ def _as_pair(name: str, side: int, shape: Callable[[], Mask]) -> Pair:
 def _gaps(
     lines: Skeleton, other: Mask, across: int | None
 ) -> Iterator[tuple[Row, Callable[[], Mask]]]:
-    held = lines.inside(other)
+    held = lines.held
     ends_held = held[lines.links]
     exits = lines.links[:, ends_held[0] != ends_held[1]]
     if exits.shape[1] < 2:
@@ -114,7 +113,7 @@ def _gaps(
         np.append(0, np.bincount(gaps, minlength=count).cumsum()),
     )
     offset, reach = first_voxel(lines.mask, other), _reach_voxels(lines, across)
-    components = _pieces_at(runs_of(other), lines.ijk[holding] + offset + 1)
+    components = _pieces_at(_runs_of(other), lines.ijk[holding] + offset + 1)
     numbers, owners = np.unique(gaps[lacking], return_inverse=True)
     for gap, own in zip(numbers.tolist(), members(owners, len(numbers)), strict=True):
         if len(own) < 2:
@@ -123,10 +122,10 @@ def _gaps(
         low = lines.ijk[chosen].min(axis=0) - reach
         size = lines.ijk[chosen].max(axis=0) + reach + 1 - low
         if not separates:
-            nearby = runs_of(_crop(other, low + offset, size))
+            nearby = _runs_of(_crop(other, low + offset, size))
             if not np.ptp(_pieces_at(nearby, lines.ijk[holding[own]] - low + 1)):
                 continue
-        points = lines.points_ras[chosen]
+        points = transformed(lines.ijk[chosen], lines.mask.affine)
         middle = np.square(points - points.mean(axis=0)).sum(axis=1).argmin()
         row = {"separates": separates, "length_mm": lines.lengths_mm[chosen].sum()}
         row |= {f"{axis}_mm": at for axis, at in zip("ras", points[middle], strict=True)}
@@ -153,6 +152,11 @@ def _crop(mask: Mask, low: np.ndarray, size: np.ndarray) -> Mask:
     return Mask(voxels.view(np.uint8), 1, shifted(mask.affine, low), int(np.count_nonzero(voxels)))
 
 
+def _runs_of(mask: Mask) -> Runs:
+    grid = mask.padded_grid
+    return Runs.of_labels(mask.in_box(np.full(3, -1), grid.shape), grid.affine)[0]
+
+
 def _pieces_at(runs: Runs, ijk: np.ndarray) -> np.ndarray:
     """The piece of each of these voxels, which the runs must hold."""
     return runs.pieces()[0][_runs_at(runs, ijk)]
@@ -169,6 +173,6 @@ def _lone_voxels(
     """The piece round that voxel of what `own` has alone in the box."""
     box = _crop(own, low, size)
     box.labels[other.in_box(low + first_voxel(own, other), size.tolist())] = 0
-    runs = runs_of(box)
+    runs = _runs_of(box)
     pieces = runs.pieces()[0]
     return runs.taken(pieces == pieces[_runs_at(runs, ijk[None] - low + 1)]).mask()

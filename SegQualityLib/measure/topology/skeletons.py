@@ -1,96 +1,73 @@
-"""A mask thinned to lines."""
+"""A mask as bits, with its Betti numbers, and thinned to lines."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
+from ...geometry.grid import as_stored, memory_order
 from ...geometry.mask import Mask
 from ...geometry.shape import transformed
-from ...kernels.topology.bits import list_voxels, set_runs
-from ...kernels.topology.links import links_of
+from ...kernels.topology.betti import pack_and_count
+from ...kernels.topology.bits import MARGIN
+from ...kernels.topology.skeleton import link, locate
 from ...kernels.topology.thinning import CAREFUL, PLANAR, USUAL, thin
-from ...runtime.lazy import once
 from ..voxelised import first_voxel
-from .betti import Betti, betti_of_voxels, runs_of
 
 
-class Thinnable:
-    """A mask's voxels in the forms that its topology takes. `across` is a 2D mask's third axis."""
+class Bits:
+    """A mask's voxels as bits. `across` is a 2D mask's third axis."""
 
-    def __init__(self, mask: Mask, across: int | None) -> None:
+    def __init__(self, mask: Mask, across: int | None = None) -> None:
         self.mask, self._across = mask, across
         # Thinning depends on the order of the axes, so it takes that of RAS, with a slice's first.
-        self._order = sorted(range(3), key=lambda axis: axis != across)
-        self._shape = [mask.labels.shape[axis] + 2 for axis in self._order]
-        self._plane, self._row = self._shape[1] * self._shape[2], self._shape[2]
-        axes = sorted(mask.fastest_axes, key=lambda axis: mask.labels.shape[axis] == 1)
-        self.runs = runs_of(mask.transposed(axes))
-        steps = np.empty(3, np.int64)
-        steps[self._order] = self._plane, self._row, 1
-        # A word before and two after let a whole word be read at any neighbour.
-        self._words = np.zeros(self._shape[0] * self._plane // 64 + 4, np.int64)
-        shape = np.array(self.runs.shape, np.int64)
-        set_runs(self.runs.starts, self.runs.stops, shape, steps[axes], self._words[1:])
+        slow, middle, fast = order = sorted(range(3), key=lambda axis: axis != across)
+        shape = mask.labels.shape
+        sizes = [size + 2 for size in shape]
+        row = sizes[fast] = sizes[fast] + -sizes[fast] % 8
+        plane = row * sizes[middle]
+        steps = [(plane, row, 1)[order.index(axis)] for axis in range(3)]
+        self._box, self._strides = (*steps, *sizes), (plane, row)
+        self._words = np.zeros((plane * sizes[slow] + 3 * MARGIN) // 64 + 1, np.int64)
+        axes, flipped = memory_order(mask.labels)
+        first, moves = MARGIN, []
+        for axis, back in zip(axes, flipped, strict=True):
+            first += steps[axis] * (shape[axis] if back else 1)
+            moves.append(-steps[axis] if back else steps[axis])
+        voxels = np.equal(as_stored(mask.labels, axes, flipped), mask.code, order="C").view(
+            np.uint8
+        )
+        self.betti = pack_and_count(voxels, first, tuple(moves), plane, row, self._words)
+        """How many components, loops and cavities it has."""
 
-    @once
-    def betti(self) -> Betti:
-        return betti_of_voxels(self.runs)
+    def thinned(self, other: Bits | None = None, careful: bool = True) -> Skeleton:
+        """The centreline, which keeps every component and end; or else scikit-image's skeleton.
 
-    @once
-    def usual(self) -> Skeleton:
-        """scikit-image's skeleton, which may be empty."""
-        return self._thinned(USUAL if self._across is None else PLANAR)
-
-    @once
-    def centreline(self) -> Skeleton:
-        """A skeleton that keeps every component and every branch's end."""
-        return self._thinned(CAREFUL) if self._across is None else self.usual
-
-    def _thinned(self, rule: int) -> Skeleton:
-        words, voxels = self._words.copy(), np.empty(self.mask.count, np.int64)
-        thin(words, self.mask.count, self._plane, self._row, rule)
-        voxels = voxels[: list_voxels(words, voxels)]
-        ijk = np.empty((3, len(voxels)), np.int64)
-        ijk[self._order] = np.unravel_index(voxels - 64, self._shape)
-        find_links = partial(links_of, words, voxels, self._plane, self._row)
-        return Skeleton(self.mask, ijk.T - 1, find_links)
+        The two are the same in 2D. `other` lies on the same lattice.
+        """
+        rule = PLANAR if self._across is not None else CAREFUL if careful else USUAL
+        octets, voxels = thin(self._words, self.mask.count, *self._strides, rule)
+        count, affine = len(voxels), np.array(self.mask.affine, float, order="C")
+        ijk, held = np.empty((count, 3), np.int64), np.empty(count, bool)
+        offset = tuple(first_voxel(self.mask, other.mask).tolist()) if other else (0, 0, 0)
+        against = (other._words, other._box) if other else (self._words, (0,) * 6)
+        locate(voxels, self._box, *against, offset, ijk, held)
+        links, lengths_mm = np.empty((13 * count, 2), np.int64), np.zeros(count)
+        found = link(octets, voxels, *self._strides, ijk, affine, links, lengths_mm)
+        return Skeleton(self.mask, ijk, links[:found].T, lengths_mm, held)
 
 
-@dataclass(frozen=True, eq=False)
-class Skeleton:
+class Skeleton(NamedTuple):
     mask: Mask
     ijk: np.ndarray
     """Its voxels, as (n, 3) indices in the mask."""
-    find_links: Callable[[], np.ndarray]
-
-    @once
-    def links(self) -> np.ndarray:
-        """(2, m) places in `ijk` of the voxels that follow each other along a line."""
-        return self.find_links()
-
-    def inside(self, other: Mask | None) -> np.ndarray:
-        """Which of its voxels a mask of the same lattice has."""
-        if other is None:
-            return np.zeros(len(self.ijk), bool)
-        ijk = self.ijk + first_voxel(self.mask, other)
-        inside = np.asarray(((ijk >= 0) & (ijk < other.labels.shape)).all(axis=1))
-        inside[inside] = other.labels[tuple(ijk[inside].T)] == other.code
-        return inside
-
-    @once
-    def points_ras(self) -> np.ndarray:
-        return transformed(self.ijk, self.mask.affine)
-
-    @once
-    def lengths_mm(self) -> np.ndarray:
-        """What each voxel stands for: half of each of its links."""
-        tails, heads = self.points_ras[self.links]
-        halves = np.linalg.norm(heads - tails, axis=1) / 2
-        return np.bincount(self.links.ravel(), np.tile(halves, 2), len(self.ijk))
+    links: np.ndarray
+    """(2, m) places in `ijk` of the voxels that follow each other along a line."""
+    lengths_mm: np.ndarray
+    """What each voxel stands for: half of each of its links."""
+    held: np.ndarray
+    """Which of its voxels the other side has."""
 
     def polylines_ras(self) -> list[np.ndarray]:
         """(n, 3) points for each line from an end or a fork to the next, each ring and each dot."""
@@ -107,4 +84,5 @@ class Skeleton:
                     line.append(neighbours[line[-1]].pop())
                     neighbours[line[-1]].remove(line[-2])
                 lines.append(line)
-        return [self.points_ras[line] for line in lines]
+        points_ras = transformed(self.ijk, self.mask.affine)
+        return [points_ras[line] for line in lines]
