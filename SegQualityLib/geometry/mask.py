@@ -223,19 +223,21 @@ def on_one_array(
     ], affine
 
 
-def painted(instances: Sequence[Shape], grid: Grid, count: int) -> np.ndarray | None:
-    """Each voxel's instance, counted from 1, where their union has `count` voxels.
+def painted(shapes: Sequence[Shape | None]) -> tuple[Mask, np.ndarray] | None:
+    """The union of some shapes, and for each voxel of its box the shape's number, from 1.
 
-    None unless they are disjoint masks on that grid.
+    None unless they are disjoint masks on one lattice.
     """
-    masks = [shape for shape in instances if isinstance(shape, Mask)]
-    if len(masks) < len(instances) or sum(mask.count for mask in masks) != count:
+    masks = [shape for shape in shapes if isinstance(shape, Mask)]
+    box = joint_box(masks) if masks and len(masks) == len(shapes) else None
+    if box is None:
         return None
-    offsets = grid.offsets_of([mask.grid for mask in masks])
-    if offsets is None:
-        return None
-    labels = np.zeros(grid.shape, np.min_scalar_type(len(masks)), order="F")
-    for number, (mask, (i, j, k)) in enumerate(zip(masks, offsets.tolist(), strict=True), 1):
+    (firsts, shape, affine), axes = box, masks[0].fastest_axes
+    numbers = np.zeros(shape[axes], np.min_scalar_type(len(masks)), "F").transpose(np.argsort(axes))
+    for number, (mask, (i, j, k)) in enumerate(zip(masks, firsts.tolist(), strict=True), 1):
         width, height, depth = mask.labels.shape
-        labels[i : i + width, j : j + height, k : k + depth][mask.voxels()] = number
-    return labels
+        numbers[i : i + width, j : j + height, k : k + depth][mask.voxels()] = number
+    count = int(np.count_nonzero(numbers))
+    if count < sum(mask.count for mask in masks):
+        return None
+    return Mask((numbers != 0).view(np.uint8), 1, affine, count, masks[0].stored_axes), numbers

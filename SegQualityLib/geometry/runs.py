@@ -28,8 +28,8 @@ class Runs:
     @classmethod
     def of_labels(cls, labels: np.ndarray, affine: np.ndarray) -> tuple[Runs, np.ndarray]:
         """The runs, and their labels, of an [i, j, k] array whose outermost voxels are 0."""
-        flat = labels.ravel("F")
-        edges = np.flatnonzero(flat[1:] != flat[:-1]) + 1
+        flat, area = labels.ravel("F"), labels.shape[0] * labels.shape[1]
+        edges = np.flatnonzero(flat[area:-area] != flat[area - 1 : -area - 1]) + area
         values = flat[edges[:-1]]
         held = values != 0
         return cls(edges[:-1][held], edges[1:][held], labels.shape, affine), values[held]

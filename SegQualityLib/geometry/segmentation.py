@@ -16,6 +16,7 @@ from .shape import Shape
 if TYPE_CHECKING:
     from ..results.notes import Note
     from .limit import Limit
+    from .mask import Mask
     from .surface import Surface
 
 MASK_VALUES = {1, 255, 65535}
@@ -60,6 +61,13 @@ class Segment:
     """With the option `instances`, the labels of which `shape` is the union."""
     frame_of_reference: str | None = field(default=None, repr=False)
     """DICOM's identifier of the space that it was drawn in. No output may hold it."""
+
+    @once
+    def painted(self) -> tuple[Mask, np.ndarray] | None:
+        """Its `instances` on one array, if they are disjoint masks on one lattice."""
+        from .mask import painted  # The process that reads files needs no kernels.
+
+        return painted([instance.shape for instance in self.instances])
 
 
 @dataclass(frozen=True, eq=False)

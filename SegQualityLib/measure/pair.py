@@ -138,18 +138,10 @@ class SegmentPair:
             return self
         return SegmentPair(self._pair, replace(self._options, convention="surface"), self.workers)
 
-    def instances(self, side: int) -> list[Shape]:
-        """With the option `instances`, the shapes of that side's labels; 0 is the reference."""
-        pairs = (Pair(instance, None) for instance in self._instances(side))
-        return [shape for pair in pairs if (shape := measured_shapes(pair, self._options)[0])]
-
     def instance_name(self, side: int, index: int | None) -> str:
-        instances = self._instances(side)
-        return instances[index].name if instances and index is not None else ""
-
-    def _instances(self, side: int) -> tuple[Segment, ...]:
         segment = (self._pair.reference, self._pair.candidate)[side]
-        return segment.instances if segment else ()
+        instances = segment.instances if segment else ()
+        return instances[index].name if instances and index is not None else ""
 
     def axes(self, mask: Mask) -> np.ndarray:
         """Which of a mask's axes are measured: in 2D, all but the one across the slice."""
@@ -169,6 +161,16 @@ def measured_shapes(pair: Pair, options: Options) -> tuple[Shape | None, Shape |
     if options.surface == "slicer":
         return _smoothed(reference, options.smoothing), _smoothed(candidate, options.smoothing)
     return reference, candidate
+
+
+def measured_instances(
+    segment: Segment | None, options: Options
+) -> tuple[list[Shape], np.ndarray | None]:
+    """A segment's instances as they are measured, and each voxel's if they are disjoint masks."""
+    shapes = [instance.shape for instance in segment.instances] if segment else []
+    if options.surface == "slicer":
+        return [own for shape in shapes if (own := _smoothed(shape, options.smoothing))], None
+    return [*filter(None, shapes)], segment.painted[1] if segment and segment.painted else None
 
 
 def _smoothed(shape: Shape | None, smoothing: float) -> Shape | None:

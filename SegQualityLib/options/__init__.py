@@ -6,6 +6,7 @@ import dataclasses
 import difflib
 import os
 from collections.abc import Iterable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -154,8 +155,7 @@ class Options(
 
     def changed_settings(self) -> dict[str, Any]:
         """The settings that do not have their default, whether a protocol set them or not."""
-        usual = Options().settings()
-        return {n: v for n, v in self.settings().items() if n not in NOT_SETTINGS and v != usual[n]}
+        return self._settings_unlike({})
 
     def from_protocol(self, name: str) -> Any:
         """What the protocol says of an option, or of one of `ARGUMENTS`; None if nothing."""
@@ -163,7 +163,10 @@ class Options(
 
     def beside_protocol(self) -> dict[str, Any]:
         """The settings that are not the protocol's."""
-        its = Options().settings() | (self.protocol_settings or {})
+        return self._settings_unlike(self.protocol_settings or {})
+
+    def _settings_unlike(self, others: dict[str, Any]) -> dict[str, Any]:
+        its = _default_settings() | others
         return {n: v for n, v in self.settings().items() if n not in NOT_SETTINGS and v != its[n]}
 
     @property
@@ -186,6 +189,11 @@ def read_protocol(source: str | os.PathLike[str]) -> tuple[Options, dict[str, An
     except InputError as error:
         raise InputError(f"In the protocol {source}: {error}") from None
     return options, options.changed_settings() | ranking
+
+
+@cache
+def _default_settings() -> dict[str, Any]:
+    return Options().settings()
 
 
 def _under_protocol(keywords: Mapping[str, Any]) -> dict[str, Any]:

@@ -22,8 +22,11 @@ def as_instances(
     def joined(segmentation: Segmentation) -> Segment:
         found = [segment for segment in segmentation.segments if segment.shape]
         instances = tuple(part for segment in found for part in segment.instances or (segment,))
-        shape = union(INSTANCES, [segment.shape for segment in found if segment.shape])
-        return Segment(INSTANCES, shape, instances=instances if len(instances) > 1 else ())
+        whole = Segment(INSTANCES, None, instances=instances if len(instances) > 1 else ())
+        shapes = [segment.shape for segment in found if segment.shape]
+        # Painting the instances gives their union too, and the segment keeps it for measuring.
+        vars(whole)["shape"] = whole.painted[0] if whole.painted else union(INSTANCES, shapes)
+        return whole
 
     declared = (s for s in options.declared if s.option != "label_names")
     told = (s.members or s.aliases or s.partner is not None for s in declared)

@@ -13,7 +13,7 @@ from ..contours import Contours
 from ..derived_limits import Intersection
 from ..grid import LATTICE_TOLERANCE_VOXELS, Grid, shifted
 from ..limit import Limit
-from ..mask import Mask, painted
+from ..mask import Mask
 from ..shape import Shape, transformed
 from ..solid import Solid
 from ..surface import Surface
@@ -56,15 +56,18 @@ def cutter_of(
 
 
 def instances_cutter(
-    whole: Shape, parts: Sequence[Shape], planes: Planes, limit: Limit | None, whole_pixels: bool
+    whole: Shape,
+    parts: Sequence[Shape],
+    labels: np.ndarray | None,
+    planes: Planes,
+    limit: Limit | None,
+    whole_pixels: bool,
 ) -> Cutter:
-    """Each part is one region wherever it is cut; its label is its place in `parts`, from 1."""
-    traceable = whole_pixels or limit is None
-    if (
-        traceable
-        and isinstance(whole, Mask)
-        and (labels := painted(parts, whole.grid, whole.count)) is not None
-    ):
+    """Each part is one region wherever it is cut; its label is its place in `parts`, from 1.
+
+    `labels` has those labels for the voxels of `whole`, if the parts are disjoint masks.
+    """
+    if (whole_pixels or limit is None) and isinstance(whole, Mask) and labels is not None:
         own = _own_pixels(labels, None, whole.affine, planes, limit)
         if own and own.served.all():
             return lambda index: own.cut(index).as_instances()

@@ -14,7 +14,7 @@ from ...geometry.derived_limits import Intersection, Outside, covering_grid
 from ...geometry.graphs import graph_components
 from ...geometry.grid import LATTICE_TOLERANCE_VOXELS, Grid
 from ...geometry.limit import Limit, MaskLimit, MeshLimit, SlabLimit, limit_of
-from ...geometry.mask import Mask, mask_of, painted
+from ...geometry.mask import Mask, mask_of
 from ...geometry.runs import Runs, members
 from ...geometry.shape import Shape, box_corners, transformed
 from ...geometry.solid import Solid
@@ -86,6 +86,7 @@ def _centre_ras(shape: Shape, limit: Limit | None) -> np.ndarray:
 def connected_components(
     whole: Shape | None,
     given: Sequence[Shape],
+    numbers: np.ndarray | None,
     connectivity: int,
     axes: list[int],
     limit: Limit | None,
@@ -95,13 +96,18 @@ def connected_components(
     """The `given` instances of a shape, or if there are none its connected pieces in the limit.
 
     Instances that lie outside the limit have no volume. Voxels are read along the first of `axes`.
-    `limit_parts` are the limit's `separate_parts`, unless it follows a mask's voxels.
+    `numbers` gives each voxel's instance, if they are disjoint masks. `limit_parts` are the limit's
+    `separate_parts`, unless it follows a mask's voxels.
     """
     if whole is None:
         return _ShapePieces((), workers)
-    by_voxels = isinstance(whole, Mask) and (limit is None or limit.follows(whole))
-    if by_voxels and (voxels := _voxel_pieces(whole, given, connectivity, axes, limit)):
-        return voxels
+    if isinstance(whole, Mask) and (not limit_parts or limit is None or limit.follows(whole)):
+        if not given:
+            runs = _runs_of(whole, None, axes, limit)[0]
+            return _VoxelPieces(runs, *runs.pieces(connectivity))
+        if numbers is not None:
+            runs, owners = _runs_of(whole, numbers, axes, limit)
+            return _VoxelPieces(runs, owners.astype(np.int64) - 1, len(given))
     if given or limit is None:
         shapes = given or separate_shapes(whole, connectivity, workers)
         return _ShapePieces([(shape, limit) for shape in shapes], workers)
@@ -119,8 +125,8 @@ def connected_components(
 def separate_shapes(whole: Shape, connectivity: int, workers: Workers) -> list[Shape]:
     """A mask's connected components, or a mesh's shells."""
     if isinstance(whole, Mask):
-        pieces = _voxel_pieces(whole, (), connectivity, whole.fastest_axes, None)
-        assert pieces is not None
+        axes = whole.fastest_axes
+        pieces = connected_components(whole, (), None, connectivity, axes, None, (), workers)
         return [pieces.shape(index) for index in range(len(pieces.volumes_mm3))]
     if isinstance(whole, WarpedMask):
         masks = separate_shapes(whole.mask, connectivity, workers)
@@ -150,25 +156,20 @@ def separate_parts(limit: Limit, bounds: np.ndarray, workers: Workers) -> list[L
     return [part for s in shapes if (part := limit_of(s))] if len(shapes) > 1 else [limit]
 
 
-def _voxel_pieces(
-    whole: Shape, given: Sequence[Shape], connectivity: int, axes: list[int], limit: Limit | None
-) -> _VoxelPieces | None:
-    """None unless the instances given are disjoint masks on the whole's lattice."""
-    assert isinstance(whole, Mask)
-    turned = whole.transposed(axes)
+def _runs_of(
+    mask: Mask, numbers: np.ndarray | None, axes: list[int], limit: Limit | None
+) -> tuple[Runs, np.ndarray]:
+    """The mask's runs in the limit, along the first of `axes`, and the `numbers` in each."""
+    turned = mask.transposed(axes)
     grid = turned.padded_grid
-    parts = [part.transposed(axes) if isinstance(part, Mask) else part for part in given]
-    labels = (
-        painted(parts, grid, whole.count) if given else turned.in_box(np.full(3, -1), grid.shape)
-    )
-    if labels is None:
-        return None
+    if numbers is None:
+        labels = turned.in_box(np.full(3, -1), grid.shape)
+    else:
+        labels = np.zeros(grid.shape, numbers.dtype, "F")
+        labels[1:-1, 1:-1, 1:-1] = numbers.transpose(axes)
     if limit is not None:
-        labels *= limit.on_grid(grid)
-    runs, values = Runs.of_labels(labels, grid.affine)
-    if given:
-        return _VoxelPieces(runs, values.astype(np.int64) - 1, len(given))
-    return _VoxelPieces(runs, *runs.pieces(connectivity))
+        labels[:, :, 1:-1] *= limit.on_grid(grid)[:, :, 1:-1]
+    return Runs.of_labels(labels, grid.affine)
 
 
 def _voxels_reaching_into(mask: Mask, limit: Limit) -> Mask | None:

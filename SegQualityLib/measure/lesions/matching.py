@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -15,11 +15,9 @@ from ...geometry.runs import members
 from ...options import Options
 from ...runtime.lazy import once
 from ..overlap import has_volume
+from ..pair import SegmentPair, measured_instances
 from .components import Components, connected_components, separate_parts, shared_volumes
 from .groups import Grouped, merged_by_dilation
-
-if TYPE_CHECKING:
-    from ..pair import SegmentPair
 
 _ALONE = "missed", "spurious"
 _JOINED = "merged", "split"
@@ -208,9 +206,10 @@ def lesions_of(pair: SegmentPair, options: Options) -> Lesions | None:
     if limit and not all(isinstance(shape, Mask) and limit.follows(shape) for shape in present):
         corners = np.vstack([shape.bounds() for shape in present])
         parts = separate_parts(limit, np.array([corners.min(axis=0), corners.max(axis=0)]), workers)
+    given = [measured_instances(s, options) for s in (pair.given.reference, pair.given.candidate)]
     sides = workers.map(
         lambda side: connected_components(
-            shapes[side], pair.instances(side), options.connectivity, axes, limit, parts, workers
+            shapes[side], *given[side], options.connectivity, axes, limit, parts, workers
         ),
         (0, 1),
     )

@@ -15,7 +15,7 @@ from ...geometry.segmentation import Pair, Segment
 from ...options import Options
 from ...runtime.exceptions import InputError
 from ...runtime.threads import Workers
-from ..pair import measured_shapes
+from ..pair import measured_instances, measured_shapes
 from .pair import SIDES
 
 
@@ -55,10 +55,9 @@ def stack_of(pair: Pair, planes: Planes, options: Options) -> Stack:
         pair = replace(pair, reference=reference, candidate=candidate)
     for side, shape in zip(SIDES, shapes, strict=True):
         try:
-            if shape and (instances := getattr(pair, side).instances):
-                measured = (measured_shapes(Pair(part, None), options)[0] for part in instances)
-                parts = [part for part in measured if part]
-                cutters.append(instances_cutter(shape, parts, planes, pair.limit, whole_pixels))
+            if shape and getattr(pair, side).instances:
+                parts = measured_instances(getattr(pair, side), options)
+                cutters.append(instances_cutter(shape, *parts, planes, pair.limit, whole_pixels))
             else:
                 cutters.append(cutter_of(shape, planes, pair.limit, whole_pixels))
         except InputError as error:
