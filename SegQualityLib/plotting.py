@@ -17,6 +17,7 @@ from .columns import Column, Row
 from .geometry.planar.section import Section
 from .kernels.planar.trees import distances_to
 from .options import Options
+from .pipeline.pictures.legend import BACKGROUND, KEY, length_unit
 from .pipeline.slices import SliceResult, measured_columns
 from .results import saving
 from .results.result import Result
@@ -50,7 +51,6 @@ def plot_worst_slices(
     from matplotlib.patches import Patch
 
     from .pipeline.pictures.gallery import worst_slices
-    from .pipeline.pictures.worst_slices import BACKGROUND, KEY
 
     inputs = [file for source in result.sources.values() for file in source.files]
     target = path and saving.checked_output(
@@ -67,7 +67,7 @@ def plot_worst_slices(
                 down, across, number, facecolor=BACKGROUND, xticks=[], yticks=[]
             )
             axes.set_title(f"{name}\n{', '.join(filter(None, [value, picture.place]))}", size=10)
-            _draw_slice(axes, picture)
+            _draw_slice(axes, picture, length_unit(result.notes))
         if not shown:
             figure.suptitle("There is no slice to draw.")
         elif len(shown) == MOST_SLICES < len(result.pairs):
@@ -86,7 +86,7 @@ def plot_worst_slices(
     return figure
 
 
-def _draw_slice(axes: Any, picture: Any) -> None:
+def _draw_slice(axes: Any, picture: Any, unit: str) -> None:
     square = {"extent": (0, 1, 0, 1)}
     if picture.scan:
         axes.imshow(picture.scan, cmap="gray", vmin=0, vmax=255, interpolation="bilinear", **square)
@@ -101,7 +101,7 @@ def _draw_slice(axes: Any, picture: Any) -> None:
         scalex=False,
         scaley=False,
     )
-    axes.text(0.03, 0.05, f"{picture.bar_mm:g} mm", color="w", size=8)
+    axes.text(0.03, 0.05, f"{picture.bar_mm:g} {unit}", color="w", size=8)
 
 
 def check_plot(
@@ -201,7 +201,9 @@ def _draw_contours(figure: Any, result: SliceResult) -> None:
             line.set_clim(0, top)
             share = np.clip(line.get_array().filled(top) / top, 0, 1)
             line.set_linewidth(line.get_linewidth()[0] * (0.4 + 1.4 * share))
-        figure.colorbar(lines[0], ax=panels, label="Distance (mm, or pixels)", extend="max")
+        figure.colorbar(
+            lines[0], ax=panels, label=f"Distance ({length_unit(result.notes)})", extend="max"
+        )
     grid[0, 0].invert_yaxis()
 
 

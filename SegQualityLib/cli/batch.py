@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from ..columns import Column
 from ..options.consensus import MARGIN
+from ..study.execution.worker import starting_early
 from .flags import add_option_flags, keywords_from
 from .raters import add_rule, named_paths
 
@@ -84,14 +85,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_option_flags(parser)
 
 
+@starting_early()
 def run(arguments: argparse.Namespace) -> int:
     from ..study import run_study
-    from .terminal import progress_bar
+    from .terminal import plain_bar
 
     references, methods = arguments.references, arguments.candidates
     if arguments.raters and references:
         references, methods = None, [references, *methods]
-    with _resumable(), progress_bar() as progress:
+    with _resumable(), plain_bar() as progress:
         study = run_study(
             references,
             named_paths(methods, "candidate folder"),

@@ -81,7 +81,7 @@ def _study(arguments: argparse.Namespace) -> int:
             nibabel.Nifti1Image(image, affine), _make(folder / "scans") / f"case{case}.nii"
         )
     reference, *methods = (folder / name for name in segmentations)
-    with terminal.progress_bar() as progress:
+    with terminal.plain_bar() as progress:
         keywords = {"images": folder / "scans", **flags.keywords_from(arguments)}
         study = run_study(reference, methods, folder / "study", progress=progress, **keywords)
     batch.print_study(study)

@@ -24,7 +24,7 @@ def progress_bar() -> Iterator[Progress]:
     from ..kernels.compiling import announcing
 
     with ExitStack() as stack:
-        show, reading = stack.enter_context(_bar()), True
+        show, reading = stack.enter_context(plain_bar()), True
 
         def report(share: float, step: str) -> None:
             nonlocal reading
@@ -37,7 +37,8 @@ def progress_bar() -> Iterator[Progress]:
 
 
 @contextmanager
-def _bar() -> Iterator[Progress]:
+def plain_bar() -> Iterator[Progress]:
+    """The bar alone, for work in child processes. It spares this one the import of Numba."""
     if not sys.stderr.isatty():
         yield lambda share, step: None
         return

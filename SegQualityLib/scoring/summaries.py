@@ -109,11 +109,14 @@ def by_group(scores: Scores, groups: Groups, check: Callable[[], object]) -> Ite
 
 def _describe(counted: np.ndarray, found: np.ndarray) -> Row:
     counted, found = (np.minimum(values[~np.isnan(values)], _FAR) for values in (counted, found))
-    estimates = {
-        **_with_intervals(["mean"], counted, _means),
-        **_with_intervals(["mean_found"], found, _means),
-        **_with_intervals(["lower_quartile", "median", "upper_quartile"], counted, _quartiles),
-    }
+    estimates = _with_intervals(["mean"], counted, _means)
+    if np.array_equal(found, counted):
+        estimates |= {name.replace("mean", "mean_found"): own for name, own in estimates.items()}
+    else:
+        estimates |= _with_intervals(["mean_found"], found, _means)
+    estimates |= _with_intervals(
+        ["lower_quartile", "median", "upper_quartile"], counted, _quartiles
+    )
     if len(counted) > 1 and counted.max() < _FAR:
         estimates["sd"] = counted.std(ddof=1)
     return {"in_mean": len(counted), **estimates}

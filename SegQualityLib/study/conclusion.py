@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -12,8 +12,8 @@ from ..columns import Column, Row
 from ..options.describing import PROTOCOL_COLUMNS, protocol_cells
 from ..results.notes import Note
 from ..results.table import Table
-from ..scoring import biases, pass_rates, standings, summaries
-from ..scoring.scores import ranking_measure
+from ..scoring import standings, summaries
+from ..scoring.scores import Scores, ranking_measure
 from . import outputs
 from .discovery.cohort import Cohort
 from .discovery.subgroups import Groups
@@ -23,10 +23,9 @@ from .execution.store import Store
 from .findings import findings
 from .finished import PAPER_FOLDER, REPORT_NAME, REPORT_PACKAGES, Study
 from .gathering import Gathered
-from .paper.folder import Sizes, write_figures, write_texts
+from .paper.folder import Sizes, start_figures, write_texts
 from .paper.paragraph import methods_paragraph
 from .presenting import in_prose, leading, shown_measures
-from .raters import RaterStudy
 
 LEFT_OUT = Column(
     "cases_left_out",
@@ -41,7 +40,6 @@ _NEEDS = {
     _WORD: {"docx": "python-docx"},
 }
 """For each output that can be done without: the modules that it needs, and their names for pip."""
-_DRAWERS = {_REPORT: "draw_worst_slices", _FIGURES: "draw_figure"}
 
 
 def conclude(
@@ -58,31 +56,18 @@ def conclude(
         output: [package for module, package in needs.items() if not find_spec(module)]
         for output, needs in _NEEDS.items()
     }
-    pool.load_ahead(*(drawer for output, drawer in _DRAWERS.items() if not lacking[output]))
+    if not lacking[_FIGURES]:
+        pool.prepare_drawers()  # They load while the statistics leave the other cores idle.
     gathered = Gathered(cohort, plan, store, by)
     scores, check = gathered.scores, pool.workers.check
     measures = list(scores.measures.values())
     measure = ranking_measure(measures, by) if measures else None
-    everything = np.ones(len(scores.cases), bool)
-    tables = {"summary": Table(summaries.COLUMNS, summaries.summarise(scores, everything, check))}
-    tables["overall"] = Table(summaries.OVERALL_COLUMNS, summaries.overall(scores, everything))
-    if rates := Table(pass_rates.COLUMNS, pass_rates.pass_rates(scores)):
-        tables["pass_rates"] = rates
-    if measure is not None and len(scores.methods) > 1:
-        ranking = standings.ranking(scores, measure, plan.options.ranking)
-        tables["ranking"] = Table(standings.RANKING_COLUMNS, ranking)
-        tables["tests"] = Table(standings.TEST_COLUMNS, standings.paired_tests(scores, check))
-        tables["overall_tests"] = Table(
-            standings.OVERALL_TEST_COLUMNS, standings.overall_tests(scores)
-        )
-    if scores.signed:
-        tables["biases"] = Table(biases.COLUMNS, biases.biases(scores, check))
-    if groups:
-        tables["subgroups"] = Table(
-            summaries.GROUP_COLUMNS, summaries.by_group(scores, groups, check)
-        )
-    raters = RaterStudy(cohort, plan, store) if cohort.raters else None
-    if raters:
+    tables = _statistics(scores, measure, plan.options.ranking, groups, check)
+    raters = None
+    if cohort.raters:
+        from .raters import RaterStudy
+
+        raters = RaterStudy(cohort, plan, store)
         tables |= raters.statistics(check)
         gathered.sentences |= dict.fromkeys(raters.sentences())
         gathered.sliced |= raters.agreement.size == "area"
@@ -107,29 +92,60 @@ def conclude(
         files = _with_cells(files, [LEFT_OUT], {LEFT_OUT.name: len(cohort.left_out)})
     if plan.options.protocol:
         files = _with_cells(files, PROTOCOL_COLUMNS, protocol_cells(plan.options))
-    shown = shown_measures(measures, tables["summary"])
-    first = cohort.cases[scores.kept.argmax()]
-    told = (note.kind for name in first.wanted for note in store.load(first, name).notes)
-    in_pixels = "no_pixel_size" in told
+    shown = shown_measures(measures, tables["summary"], gathered.length_unit)
     described = outputs.describe(gathered, statistics, notes)
     described["findings"] = findings(
-        scores, tables, shown, measure.name if measure else None, in_pixels
+        scores, tables, shown, measure.name if measure else None, gathered.in_pixels
     )
     document = outputs.write_tables(folder, described, files, check)
 
     study = Study(folder, document, tables)  # It spares reading back what is at hand.
     reported = [own.column for own in leading(shown, study.by)]
     paragraph = methods_paragraph(gathered, reported, measure)
-    write_texts(folder / PAPER_FOLDER, study, paragraph, word=not lacking[_WORD])
-    if not lacking[_REPORT]:
-        from .report.page import write_report
-
-        pool.workers.report((1 + MEASURING_SHARE) / 2, "Writing the report")
-        write_report(folder / REPORT_NAME, study, gathered, store, tables, groups, paragraph, pool)
+    paper, write_figures, write_report = folder / PAPER_FOLDER, None, None
     if not lacking[_FIGURES]:
+        write_figures = start_figures(paper, study, scores, tables, sizes, pool)
+    if not lacking[_REPORT]:
+        from .report.page import start_report
+
+        write_report = start_report(study, gathered, store, tables, groups, paragraph, pool)
+    # The children draw meanwhile.
+    write_texts(paper, study, paragraph, word=not lacking[_WORD])
+    if write_report:
+        pool.workers.report((1 + MEASURING_SHARE) / 2, "Writing the report")
+        write_report(folder / REPORT_NAME)
+    if write_figures:
         pool.workers.report((3 + MEASURING_SHARE) / 4, "Drawing the figures")
-        write_figures(folder / PAPER_FOLDER, study, scores, tables, sizes, pool)
+        write_figures()
     return Study(folder, document)
+
+
+def _statistics(
+    scores: Scores, by: Column | None, rule: str, groups: Groups, check: Callable[[], object]
+) -> dict[str, Table]:
+    """The tables by name. Those that need SciPy, whose import is slow, load it only if asked."""
+    everything = np.ones(len(scores.cases), bool)
+    tables = {"summary": Table(summaries.COLUMNS, summaries.summarise(scores, everything, check))}
+    tables["overall"] = Table(summaries.OVERALL_COLUMNS, summaries.overall(scores, everything))
+    if any(segment.failed_limits for segment in scores.segments):
+        from ..scoring import pass_rates
+
+        tables["pass_rates"] = Table(pass_rates.COLUMNS, pass_rates.pass_rates(scores))
+    if by is not None and len(scores.methods) > 1:
+        tables["ranking"] = Table(standings.RANKING_COLUMNS, standings.ranking(scores, by, rule))
+        tables["tests"] = Table(standings.TEST_COLUMNS, standings.paired_tests(scores, check))
+        tables["overall_tests"] = Table(
+            standings.OVERALL_TEST_COLUMNS, standings.overall_tests(scores)
+        )
+    if scores.signed:
+        from ..scoring import biases
+
+        tables["biases"] = Table(biases.COLUMNS, biases.biases(scores, check))
+    if groups:
+        tables["subgroups"] = Table(
+            summaries.GROUP_COLUMNS, summaries.by_group(scores, groups, check)
+        )
+    return tables
 
 
 def _on_lacking(lacking: dict[str, list[str]]) -> list[Note]:

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from ..columns import Row
 from ..results.table import Table
 from ..scoring import oddities
 from ..scoring.misses import badness
-from ..scoring.parity import AS_GOOD, UNDECIDED, WORSE
 from ..scoring.scores import Scores
 from ..scoring.standings import significant_wins
 from ..wording import counted
@@ -25,12 +24,20 @@ def findings(
     tables: Mapping[str, Table],
     measures: Mapping[str, Shown],
     by: str | None,
-    in_pixels: bool = False,
+    in_pixels: Collection[str] = (),
 ) -> dict[str, list[str]]:
-    """The sentences under each heading that has any."""
+    """The sentences under each heading that has any. The cases `in_pixels` have no pixel size."""
     found = {RESULT: [], WEAKNESS: [], RATERS: [*_raters(tables)], DATA: [*_data(scores)]}
-    if in_pixels:
-        found[DATA].append("The images have no pixel size, so mm are pixels. Set spacing.")
+    if 0 < len(in_pixels) < scores.kept.sum():
+        found[DATA].append(
+            f"In {in_prose([*in_pixels])}, the reference has no pixel size, so pixels are mixed "
+            "with the other cases' millimetres. Give those files a pixel size."
+        )
+    elif in_pixels:
+        found[DATA].append(
+            "The images have no pixel size, so lengths are in pixels, even in columns that say mm. "
+            "Set spacing."
+        )
     if by and scores.segments:
         lead = leading(measures, by)
         best = tables["ranking"][0]["method"] if "ranking" in tables else scores.methods[0]
@@ -75,8 +82,7 @@ def _scores(
         yield f"Neither {best} nor the reference has a structure that could be scored."
         return
     told = [f"{m.column.title} of {m.with_unit(rows[m.name]['median'])}" for m in lead]
-    count = len(scores.segments)
-    together = f"Over its {count} segments, " if count > 1 else ""
+    together = "With each case's segments taken together, " if len(scores.segments) > 1 else ""
     yield f"{together}{best} has a median {in_prose(told)}."
     if rates := [row for row in tables.get("pass_rates", ()) if row["method"] == best]:
         passed, judged = (sum(row[name] for row in rates) for name in ("passed", "judged"))
@@ -105,21 +111,31 @@ def _weaknesses(
         if lost := sorted((row for row in rows if row[status]), key=lambda row: -row[status]):
             told = [f"{_named(row)} in {counted(row[status], 'case')}" for row in lost]
             yield f"{best} {verb} {in_prose(told, 4)}."
+    overall = grouped(tables.get("overall_tests", ()), "measure")
+    for measure in lead:
+        if winners := _beating(best, overall[(measure.name,)]):
+            title = measure.column.title
+            yield f"By {title}, {best} is significantly worse than {in_prose(winners)}."
     tests = grouped((r for r in tables.get("tests", ()) if r["measure"] == by.name), "segment")
-    if losses := [
-        f"{winner} on {_named(own[0])}"
-        for own in tests.values()
-        for winner, loser in sorted(significant_wins(own))
-        if loser == best
-    ]:
-        yield f"By {by.column.title}, it is significantly worse than {in_prose(losses, 4)}."
+    losses = defaultdict(list)
+    for own in tests.values() if len(scores.segments) > 1 else ():
+        for winner in _beating(best, own):
+            losses[winner].append(_named(own[0]))
+    for winner, names in losses.items():
+        yield f"By {by.column.title}, {winner} is significantly better on {in_prose(names, 4)}."
     biased = [r for r in tables.get("biases", ()) if r["method"] == best and r["finding"]]
     yield from (row["finding"] for row in sorted(biased, key=lambda r: -abs(r["mean_mm"]))[:2])
+
+
+def _beating(method: str, tests: Sequence[Row]) -> list[str]:
+    return sorted(winner for winner, loser in significant_wins(tests) if loser == method)
 
 
 def _raters(tables: Mapping[str, Table]) -> Iterator[str]:
     if not (agreement := tables.get("agreement")):
         return
+    from ..scoring.parity import AS_GOOD, UNDECIDED, WORSE  # It imports SciPy, which is slow.
+
     rows = sorted((row for row in agreement if row["cases"]), key=lambda row: row["median_dice"])
     told = [f"{row['median_dice']:.3f} on {_named(row)}" for row in rows]
     if len({f"{row['median_dice']:.3f}" for row in rows}) > 1:

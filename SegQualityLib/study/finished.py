@@ -46,6 +46,8 @@ class Study(HasTables):
         self.methods: list[str] = document["methods"]
         self.cases: list[str] = list(document["cases"])
         self.slices: bool = document["slices"]
+        self.length_unit: str = document.get("length_unit", "mm")
+        """It is px if no image has a pixel size; the columns in mm then hold pixels."""
         self.by: str | None = document["statistics"]["by"]
         """The measure that ranks; None if no case could be measured."""
         self.settings: dict[str, Any] = document["settings"] | arguments_in(document)
@@ -98,7 +100,8 @@ class Study(HasTables):
     def measures(self) -> dict[str, Shown]:
         """The summary's measures by name, each with its column and the decimals that it shows."""
         stem = "segments" if "segments" in self.table_names else "results"
-        return shown_measures((c for c in self.columns_of(stem) if c.better), self.summary)
+        measures = (column for column in self.columns_of(stem) if column.better)
+        return shown_measures(measures, self.summary, self.length_unit)
 
     @property
     def report(self) -> Path | None:

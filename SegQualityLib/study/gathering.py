@@ -12,6 +12,7 @@ import numpy as np
 
 from ..columns import SEGMENT_COLUMNS, Column, Row
 from ..options.describing import under_protocol
+from ..pipeline.pictures.legend import length_unit
 from ..results.notes import Note
 from ..results.table import Table
 from ..scoring.scores import Scores
@@ -44,6 +45,8 @@ class Gathered:
         self.case_notes = Table((CASE, METHOD, NOTE))
         self.failures = Table((CASE, METHOD, MESSAGE))
         self.sliced = plan.slices
+        self.in_pixels: dict[str, None] = {}
+        """The cases whose reference has no pixel size."""
         self.sentences: dict[str, None] = {}
         self._columns: dict[str, dict[str, Column]] = defaultdict(dict)
         for index, case in enumerate(cohort.cases):
@@ -62,10 +65,16 @@ class Gathered:
                     self.scores.add(number, index, record.segment_rows, record.nameless)
         self.scores.pool_binary_masks()
 
+    @property
+    def length_unit(self) -> str:
+        return "px" if len(self.in_pixels) >= max(self.scores.kept.sum(), 1) else "mm"
+
     def _add(self, case: Case, method: str, record: Record) -> None:
         heading = {"case": case.name, "method": method}
         self.sliced |= record.sliced
         self.sentences |= dict.fromkeys(record.sentences)
+        if length_unit(record.notes) == "px":
+            self.in_pixels[case.name] = None
         if record.is_error:
             self.failures.append(heading | {"message": _message(case, method, record)})
         else:

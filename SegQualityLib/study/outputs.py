@@ -121,6 +121,7 @@ def describe(gathered: Gathered, statistics: dict[str, Any], notes: list[str]) -
         "version": VERSION,
         "versions": versions(),
         "slices": gathered.sliced,
+        "length_unit": gathered.length_unit,
         "volumes_sliced": plan.slices,
         "settings": settings,
         "options_in_memory": [

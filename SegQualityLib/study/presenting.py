@@ -55,7 +55,14 @@ class Shown:
         return self.number(row["median"]), f"[{low}, {high}]" if spread else ""
 
 
-def shown_measures(columns: Iterable[Column], summary: Iterable[Row]) -> dict[str, Shown]:
+def in_unit(text: str, length_unit: str) -> str:
+    """A title, a unit or a sentence, for a study whose lengths are in mm or px."""
+    return re.sub(r"(^|(?<=\d ))mm(?![a-z])", length_unit, text)
+
+
+def shown_measures(
+    columns: Iterable[Column], summary: Iterable[Row], length_unit: str = "mm"
+) -> dict[str, Shown]:
     """Shares get three decimals, and a size as many as give its usual value three digits."""
     sizes = defaultdict(list)
     for row in summary:
@@ -68,6 +75,10 @@ def shown_measures(columns: Iterable[Column], summary: Iterable[Row]) -> dict[st
             column, decimals = replace(column, title=column.name.replace("_", " ").capitalize()), 1
         elif column.unit:
             decimals = max(0, 2 - math.floor(math.log10(median(sizes[column.name] or [1]))))
+        title, meaning, unit = (
+            in_unit(text, length_unit) for text in (column.title, column.meaning, column.unit)
+        )
+        column = replace(column, title=title, meaning=meaning, unit=unit)
         shown[column.name] = Shown(column, min(decimals, 9))
     return shown
 

@@ -68,6 +68,15 @@ def test_a_lead_is_called_significant_only_over_those_that_it_beats(dice):
     assert "weakest on s1 (" in found[WEAKNESS] and DATA not in found
 
 
+def test_a_leader_that_loses_in_another_measure_is_told_so(dice):
+    dice[0], dice[1] = dice[2] + 0.05, dice[2] + 0.01
+    dice[0, :, 0] = 0.0
+    dice[1:, :, 0] = 0.01
+    found = found_in(dice)
+    assert found[RESULT].startswith("A is best by Dice")
+    assert "By HD95, A is significantly worse than B and C." in found[WEAKNESS]
+
+
 def test_what_looks_like_a_fault_of_the_data_is_told(dice):
     dice[..., 2], dice[:, 5, :2] = 0, 0.01
     dice[1] = dice[0]

@@ -57,7 +57,7 @@ def test_methods_are_scored_against_the_consensus_and_set_beside_the_raters(arra
     page = study.report.read_text("utf-8")
     assert (
         "the consensus of 3 raters (a, b, c)" in page
-        and "data:image/png" in page.split("</script>")[1]
+        and "data:image/png" in page.split('id="pictures"')[1]
     )
 
 

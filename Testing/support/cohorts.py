@@ -50,17 +50,19 @@ def measure_in_this_process(monkeypatch, figures=False):
     measured = []
 
     def call(self, function, task, *arguments):
-        if function == "draw_figure" and not figures:
+        if function == "draw_figures" and not figures:
             return {}
         if function != "measure":
             with _DRAWING:
-                return worker.drawer(function)(task, *arguments)
+                return worker.function(function)(task, *arguments)
         measured.extend(
             f"{method}/{task.reference.name.split('.')[0]}" for method in task.candidates
         )
         return measuring.measure_task(task)
 
-    monkeypatch.setattr(scheduling, "ChildPool", type("InProcess", (ChildPool,), {"call": call}))
+    in_process = type("InProcess", (ChildPool,), {"call": call, "prepare": lambda *_: None})
+    for module in (scheduling, worker):
+        monkeypatch.setattr(module, "ChildPool", in_process)
     return measured
 
 

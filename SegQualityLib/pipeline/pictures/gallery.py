@@ -22,7 +22,8 @@ from ...runtime.exceptions import InputError
 from ...scoring.misses import STATUSES, badness, counted_values
 from ...scoring.scores import ranking_measure
 from ..slices import SliceResult
-from .worst_slices import SlicePicture, error_of, worst_slice
+from .legend import error_of, length_unit
+from .worst_slices import SlicePicture, worst_slices_of
 
 _PIXELS, _PLANAR_PIXELS = 400, 1000
 
@@ -41,6 +42,7 @@ def worst_slices(
     values = np.array([[row[measure.name] for row in rows]], float)
     order = np.argsort(-badness(measure, counted_values(measure, values, status))[0], kind="stable")
     scan = None if image is None else _scan(Path(image).expanduser(), result, planar)
+    error, unit = error_of(measure), measure.unit.replace("mm", length_unit(result.notes))
     for number in order:
         row, picture = rows[number], None
         own: list[Row] = [r for r in result.rows if r["segment"] == row["segment"]]
@@ -52,9 +54,9 @@ def worst_slices(
                     else _stack(result.pairs[number], result.options)
                 )
                 pixels = _PLANAR_PIXELS if planar else _PIXELS
-                picture = worst_slice(stack, error_of(measure), own, scan, planar, pixels)
+                picture = worst_slices_of(stack, [error], own, scan, planar, pixels).get(error)
         if picture:
-            value = f"{measure.title} {measure.shown(row[measure.name])} {measure.unit}".strip()
+            value = f"{measure.title} {measure.shown(row[measure.name])} {unit}".strip()
             yield row["segment"], value if row["status"] == "ok" else row["status"], picture
 
 

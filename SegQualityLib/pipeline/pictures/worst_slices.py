@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import base64
 import io
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw
 
-from ...columns import MISS_MM, Column, Row
+from ...columns import Row
 from ...files.scans import Scan
 from ...geometry.mask import Mask, on_one_array
 from ...geometry.planar.planes import PARALLEL, Planes
@@ -20,24 +21,16 @@ from ...measure.planar.pair import SlicePair
 from ...measure.planar.stack import Stack
 from ...options import Options
 from ...runtime.threads import Workers
+from .legend import BACKGROUND, KEY, Error
 
-Error = Literal["both", "extra", "lacking", "distance"]
-"""What makes a slice the worst."""
-
-BACKGROUND = "#14171c"
-KEY = {"False positive": "#ff3d9e", "False negative": "#ffd60a", "Both": "#c9d1db"}
 _REASONS: dict[Error, str] = {
     "both": "where the two differ by the largest area",
     "extra": "with the largest false-positive area",
     "lacking": "with the largest false-negative area",
     "distance": "where the boundaries lie farthest apart",
 }
-_ONE_SIDED: dict[str | None, Error] = {
-    **dict.fromkeys(("spurious", "q_plus", "precision"), "extra"),
-    **dict.fromkeys(("missed", "q_minus", "recall"), "lacking"),
-}
 # By the sum of 1 for the reference and 2 for the candidate; 4 is the rim of what both have.
-_COLORS = (BACKGROUND, KEY["False negative"], KEY["False positive"], KEY["Both"], "#ffffff")
+_COLORS = (BACKGROUND, KEY["False negative"], KEY["False positive"], "#c9d1db", "#ffffff")
 _OPACITIES = bytes([0, 205, 205, 36, 210])
 _BRIGHTEST = 165
 """Of the scan, so that colours and white marks stand out from it."""
@@ -58,7 +51,7 @@ class SlicePicture:
     """The patient's directions at the left, right, top and bottom; empty for a 2D image."""
     place: str
     """Where the slice lies, such as "S 12.5 mm"; empty for a 2D image."""
-    reason: str
+    reason: str = ""
     """Why it was chosen."""
 
     @property
@@ -67,43 +60,50 @@ class SlicePicture:
         power = 10.0 ** np.floor(np.log10(self.width_mm / 4))
         return float(max(n * power for n in (1, 2, 5) if n * power <= self.width_mm / 3.99))
 
-    def for_web(self) -> dict[str, Any]:
+    def for_web(self, unit: str) -> dict[str, Any]:
         """Plain values, with the images as data URLs."""
         return {
             "errors": _data_url(self.errors, "png"),
             "scan": self.scan and _data_url(self.scan, "jpeg"),
             "sides": self.sides,
-            "bar": [round(100 * self.bar_mm / self.width_mm, 1), f"{self.bar_mm:g} mm"],
+            "bar": [round(100 * self.bar_mm / self.width_mm, 1), f"{self.bar_mm:g} {unit}"],
             "caption": self.place and f"The slice at {self.place}, {self.reason}.",
         }
 
 
-def error_of(measure: Column) -> Error:
-    """The kind of error by which that measure's worst slice is chosen."""
-    if measure.worst == MISS_MM:
-        return "distance"
-    return _ONE_SIDED.get(measure.charges or measure.name, "both")
-
-
-def worst_slice(
+def worst_slices_of(
     stack: Stack,
-    error: Error,
+    errors: Iterable[Error],
     rows: Sequence[Row],
-    scan: Scan | None = None,
-    planar: bool = False,
-    pixels: int = 320,
-) -> SlicePicture | None:
-    """None if no plane cuts the segment. Its measured `rows` say where distances are largest."""
+    scan: Scan | None,
+    planar: bool,
+    pixels: int,
+) -> dict[Error, SlicePicture]:
+    """A picture for each kind of error; none if no plane cuts the segment.
+
+    The segment's measured `rows` say where distances are largest.
+    """
     planes, indices = stack.planes, np.array(stack.indices, int)
     shared, lacking, extra = _areas(stack).T
     if not (shown := shared + lacking + extra > 0).any():
-        return None
-    merit = {"extra": extra, "lacking": lacking}.get(error, lacking + extra)
-    if error == "distance" and (position := _farthest_mm(rows, planes)) is not None:
-        merit = -np.abs(planes.positions_mm[indices] - position).round(3)
-    elif error == "distance" or not merit.any():
-        error, merit = "both", lacking + extra
-    index = indices[np.lexsort((shared, lacking + extra, merit, shown))[-1]]
+        return {}
+    merits = {"both": lacking + extra, "extra": extra, "lacking": lacking}
+    merits = {kind: merit for kind, merit in merits.items() if kind == "both" or merit.any()}
+    if (position := _farthest_mm(rows, planes)) is not None:
+        merits["distance"] = -np.abs(planes.positions_mm[indices] - position).round(3)
+    draw = cache(lambda index: _picture(stack, index, scan, planar, pixels))
+    pictures = {}
+    for error in errors:
+        kind = error if error in merits else "both"
+        index = indices[np.lexsort((shared, lacking + extra, merits[kind], shown))[-1]]
+        pictures[error] = replace(draw(index), reason=_REASONS[kind])
+    return pictures
+
+
+def _picture(
+    stack: Stack, index: int, scan: Scan | None, planar: bool, pixels: int
+) -> SlicePicture:
+    planes = stack.planes
     sections, position = stack.sections(index), planes.positions_mm[index]
 
     # The patient's right is on the left, and anterior or superior at the top.
@@ -115,10 +115,13 @@ def worst_slice(
     middle, width = (low + high) / 2, max(width, _FEWEST_PIXELS * planes.pixel_mm)
     steps = np.array([-width, down * width]) / pixels
 
-    labels = sum(n * _filled(s, middle, steps, pixels) for n, s in enumerate(sections, 1))
-    inside = np.pad(labels > 0, 1)
+    labels = _filled(sections[0], middle, steps, pixels) + 2 * _filled(
+        sections[1], middle, steps, pixels
+    )
+    inner, inside = labels[1:-1, 1:-1], labels > 0  # The margin keeps the border empty.
     rim = ~(inside[:-2, 1:-1] & inside[2:, 1:-1] & inside[1:-1, :-2] & inside[1:-1, 2:])
-    errors = Image.fromarray(np.where(rim & (labels == 3), 4, labels).astype(np.uint8))
+    inner += rim & (inner == 3)
+    errors = Image.fromarray(labels)
     errors.putpalette(bytes.fromhex("".join(color[1:] for color in _COLORS)))
     errors.info["transparency"] = _OPACITIES
 
@@ -128,10 +131,10 @@ def worst_slice(
         x, y = steps[:, np.newaxis] * pixels * ((np.arange(count) + 0.5) / count - 0.5)
         grey = _sampled(scan, planes.in_ras((middle + x + 1j * y[:, np.newaxis]).ravel(), position))
     if planar:
-        return SlicePicture(errors, grey, width, "", "", "")
+        return SlicePicture(errors, grey, width, "", "")
     sides = "".join(map(_direction, (across, -across, -down * upward, down * upward)))
     place = f"{_direction(normal)} {position:.4g} mm"
-    return SlicePicture(errors, grey, width, sides, place, _REASONS[error])
+    return SlicePicture(errors, grey, width, sides, place)
 
 
 def _areas(stack: Stack) -> np.ndarray:

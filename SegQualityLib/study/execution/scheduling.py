@@ -9,7 +9,6 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from importlib import import_module
 from typing import Any, TypeVar
 
 from ...runtime.child import Crashed
@@ -20,13 +19,13 @@ from ...wording import counted, listing
 from ..discovery.cohort import Cohort
 from .records import Plan, Record, Task
 from .store import Store
+from .worker import FIGURES, started_early
 
 Key = TypeVar("Key")
 
 MEASURING_SHARE = 0.95
 """Of the progress bar; the rest is for the statistics and the report."""
-_MOST_LOADING = 4
-"""No more children than there are figures have a use for their libraries."""
+_MOST_DRAWERS = 3
 _WORKER = f"{__package__}.worker"
 _CRASH = (
     "{role} {path} crashed the process that was working on it. The file may be damaged: "
@@ -46,20 +45,29 @@ class WorkerPool:
     cores: int
     given: Executor | None
     children: ChildPool
+    drawers: ChildPool
+    """The children that draw figures."""
     workers: Workers
 
-    def load_ahead(self, *drawers: str) -> None:
-        """Have idle children import what these functions need, while the caller does other work."""
-        for _ in self.children.idle[:_MOST_LOADING]:
-            self.local.submit(self.children.call, "load", *drawers)
+    @property
+    def drawer_count(self) -> int:
+        """Each has to import matplotlib, and the report's pictures need cores too."""
+        return min(max(self.cores // 2, 1), _MOST_DRAWERS)
+
+    def prepare_drawers(self) -> None:
+        self.drawers.prepare([FIGURES] * self.drawer_count)
 
     def as_finished(
-        self,
-        executor: Executor,
-        jobs: Mapping[Key, Callable[[ChildPool], Any]],
-        meanwhile: Callable[[], object] = lambda: None,
+        self, executor: Executor, jobs: Mapping[Key, Callable[[ChildPool], Any]]
     ) -> Generator[tuple[Key, Any], None, None]:
-        """Each job's value, which is forgotten once it has been yielded."""
+        """Each job's value, which is forgotten once it has been yielded. The jobs start at once."""
+        values = self._started(executor, jobs)
+        next(values)
+        return values
+
+    def _started(
+        self, executor: Executor, jobs: Mapping[Key, Callable[[ChildPool], Any]]
+    ) -> Generator[Any, None, None]:
         finished: queue.SimpleQueue[Future[Any]] = queue.SimpleQueue()
         waiting: dict[Future[Any], Key] = {}
         try:
@@ -68,7 +76,7 @@ class WorkerPool:
                     future = executor.submit(partial(job, self.children))
                 waiting[future] = key
                 future.add_done_callback(finished.put)
-            meanwhile()
+            yield
             while waiting:
                 self.workers.check()
                 try:
@@ -107,8 +115,10 @@ def worker_pool(
         cores = threads or available_cores()
         local = ThreadPoolExecutor(cores, "segquality-study")
         stack.callback(local.shutdown, cancel_futures=True)
-        children = stack.enter_context(closing(ChildPool(_WORKER)))
-        yield WorkerPool(local, cores, executor, children, workers)
+        children = started_early.pop() if started_early else ChildPool(_WORKER)
+        stack.callback(children.close)
+        drawers = stack.enter_context(closing(ChildPool(_WORKER)))
+        yield WorkerPool(local, cores, executor, children, drawers, workers)
 
 
 def _dask_client(address: str) -> Any:
@@ -166,10 +176,8 @@ def measure_missing(
         report()
 
     report()
-    # The statistics need it, and it can load while the children start.
-    preload = partial(import_module, "scipy.special")
     starved = []
-    with closing(pool.as_finished(pool.given or pool.local, jobs, preload)) as finished:
+    with closing(pool.as_finished(pool.given or pool.local, jobs)) as finished:
         for index, records in finished:
             if records is None:
                 starved.append(index)

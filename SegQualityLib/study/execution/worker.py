@@ -1,29 +1,54 @@
-"""What a study's child processes offer."""
+"""A study's child processes: what they offer, and starting one early."""
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from ...files.isolation import prepare
+from ...runtime.pool import ChildPool
+
+FIGURES = "figures"
+"""The kind of child that draws them, and needs neither Numba nor a reader."""
+
+started_early: list[ChildPool] = []
+"""The next study takes these children over."""
 
 
-def start(_: str) -> Callable[..., Any]:
-    prepare()  # A reader starts while Numba loads.
-    from .measuring import measure_task
+@contextmanager
+def starting_early() -> Iterator[None]:
+    """Have a child load on another core, while the command imports and looks for the cases."""
+    started_early.append(children := ChildPool(__name__))
+    children.prepare([""])
+    try:
+        yield
+    finally:
+        started_early.clear()
+        children.close()
 
-    def answer(name: str, *arguments: Any) -> Any:
-        if name == "load":
-            return [drawer(each).__name__ for each in arguments]
-        return (measure_task if name == "measure" else drawer(name))(*arguments)
 
-    return answer
+def start(kind: str) -> Callable[..., Any]:
+    """Loads what that kind of child needs. A call to it names a function and its arguments."""
+    gc.disable()  # Imports make many objects and no garbage.
+    if kind != FIGURES:
+        from ...files.isolation import prepare
+
+        prepare()  # A reader starts while Numba loads.
+    function("draw_figures" if kind == FIGURES else "measure")
+    gc.freeze()
+    gc.enable()
+    return lambda name, *arguments: function(name)(*arguments)
 
 
-def drawer(name: str) -> Callable[..., Any]:
-    """The function of that name that draws. Its libraries load only if it is asked for."""
-    if name == "draw_figure":
-        from ..paper.figures import draw_figure
+def function(name: str) -> Callable[..., Any]:
+    """The function that a call names. Its libraries load only if it is asked for."""
+    if name == "measure":
+        from .measuring import measure_task
 
-        return draw_figure
+        return measure_task
+    if name == "draw_figures":
+        from ..paper.figures import draw_figures
+
+        return draw_figures
     from ..report.pictures import draw_worst_slices
 
     return draw_worst_slices

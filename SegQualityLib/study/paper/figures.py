@@ -6,9 +6,11 @@ import io
 import math
 import warnings
 from collections.abc import Mapping, Sequence
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
+from fontTools import subset
 from matplotlib import style
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
@@ -43,21 +45,24 @@ _WIDEST_RATIO = 15
 _STEPS = (1, 2, 5, 10)
 _GOLDEN = (math.sqrt(5) - 1) / 2
 _SIDES = ("right", "left", "anterior", "posterior", "superior", "inferior")
+_SAVING: dict[str, dict[str, Any]] = {
+    "pdf": {"metadata": {"CreationDate": None}},
+    "png": {"pil_kwargs": {"compress_level": 3}},
+}
+# A PDF needs no tables for laying out text, and trimming them takes longer than drawing it.
+getattr(subset.Options, "_drop_tables_default", []).extend(["GSUB", "GPOS", "GDEF", "MATH", "kern"])
 
 
-def draw_figure(name: str, arguments: Sequence[Any]) -> dict[str, bytes]:
-    """The files of the figure that the function `name` draws, by their suffix."""
+def draw_figures(figures: Sequence[tuple[str, Sequence[Any]]]) -> dict[str, bytes]:
+    """The files by name, for each function's name with its arguments."""
     files = {}
     with style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")
-        figure = globals()[name](*arguments)
-        settings: dict[str, dict[str, Any]] = {
-            "pdf": {"metadata": {"CreationDate": None}},
-            "png": {"pil_kwargs": {"compress_level": 3}},
-        }
-        for kind, own in settings.items():
-            figure.savefig(buffer := io.BytesIO(), format=kind, dpi=_DPI, **own)
-            files[f".{kind}"] = buffer.getvalue()
+        for name, arguments in figures:
+            figure = globals()[name](*arguments)
+            for kind, settings in _SAVING.items():
+                figure.savefig(buffer := io.BytesIO(), format=kind, dpi=_DPI, **settings)
+                files[f"{name}.{kind}"] = buffer.getvalue()
     return files
 
 
@@ -150,8 +155,10 @@ def bland_altman(
         axes.axhline(0, color="0.8", lw=0.5, zorder=0)
         for level, dashes in ((own.bias, "-"), *((limit, "--") for limit in own.limits)):
             axes.axhline(level, color="k", ls=dashes, lw=0.6)
-        limits = " ({:.3g} to {:.3g})".format(*own.limits) if len(own.means) > 1 else ""
-        axes.set_title(f"{_short(method)}: {own.bias:.3g}{limits}", y=1)
+        reach = np.nanmax(np.abs([own.bias, *own.limits])) or 1
+        written = f"{{:.{max(0, 2 - math.floor(math.log10(reach)))}f}}".format
+        limits = " ({} to {})".format(*map(written, own.limits)) if len(own.means) > 1 else ""
+        axes.set_title(f"{_short(method)}: {written(own.bias)}{limits}", y=1)
         axes.set_xlabel(f"Mean {size} ({unit})")
         if relative and own.means.max() > _WIDEST_RATIO * own.means.min():
             axes.set_xscale("log")
@@ -166,24 +173,15 @@ def bland_altman(
 
 
 def directional_bias(
-    methods: Sequence[str], segments: Sequence[str], biases: Sequence[Row]
+    methods: Sequence[str], segments: Sequence[str], biases: Sequence[Row], unit: str
 ) -> Figure:
     figure, panels, rows = _strips(methods, segments, len(_SIDES))
     for axes, side in zip(panels, _SIDES, strict=True):
         own = [row for row in biases if row["measure"] == f"bias_{side}_mm"]
-        points = [
-            (
-                r["method"],
-                r["segment"],
-                r["mean_mm"],
-                r["mean_low_mm"],
-                r["mean_high_mm"],
-                r["systematic"],
-            )
-            for r in own
-        ]
+        cells = itemgetter("method", "segment", "mean_mm", "mean_low_mm", "mean_high_mm")
+        points = [(*cells(row), row["systematic"]) for row in own]
         _intervals(axes, methods, segments, rows, points, 0)
-        axes.set_xlabel(f"{side.capitalize()} (mm)")
+        axes.set_xlabel(f"{side.capitalize()} ({unit})")
     return figure
 
 
@@ -191,17 +189,8 @@ def against_raters(methods: Sequence[str], raters: Sequence[Row]) -> Figure:
     names = [*dict.fromkeys([*methods, *(row["rater"] for row in raters)])]
     segments = [*dict.fromkeys(row["segment"] for row in raters)]
     figure, (axes,), rows = _strips(names, segments, 1)
-    points = [
-        (
-            r["rater"],
-            r["segment"],
-            r["williams_index"],
-            r["williams_low"],
-            r["williams_high"],
-            r["role"] != "rater",
-        )
-        for r in raters
-    ]
+    cells = itemgetter("rater", "segment", "williams_index", "williams_low", "williams_high")
+    points = [(*cells(row), row["role"] != "rater") for row in raters]
     _intervals(axes, names, segments, rows, points, 1)
     axes.set_xlabel("Williams index (1: as good as a rater)")
     return figure

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,14 +12,13 @@ import numpy as np
 
 from ...columns import Row
 from ...results.table import Table
-from ...runtime.pool import ChildPool
 from ...scoring.scores import Scores
 from ...scoring.sizes import bland_altman
 from ...scoring.standings import place_shares
 from ..execution.scheduling import WorkerPool
 from ..finished import Study
 from ..ownership import own_file
-from ..presenting import grouped, leading
+from ..presenting import grouped, in_unit, leading
 from .captions import CAPTIONS
 from .markup import with_citations
 from .table import SUFFIXES
@@ -60,24 +59,31 @@ def write_texts(folder: Path, study: Study, paragraph: str, word: bool) -> None:
                 table.save(scratch)
 
 
-def write_figures(
+def start_figures(
     folder: Path,
     study: Study,
     scores: Scores,
     tables: Mapping[str, Table],
     sizes: Sizes,
     pool: WorkerPool,
-) -> None:
-    def draw(name: str, arguments: Sequence[Any], children: ChildPool) -> dict[str, bytes]:
-        return children.call("draw_figure", name, arguments)
+) -> Callable[[], None]:
+    """Have children draw the figures. The function returned waits for them and writes them."""
+    figures, count = [*_figures(study, scores, tables, sizes)], pool.drawer_count
 
-    jobs = {name: partial(draw, name, own) for name, own in _figures(study, scores, tables, sizes)}
-    for name, files in pool.as_finished(pool.local, jobs):
-        for suffix, content in files.items():
-            with own_file(folder / f"{name}{suffix}") as scratch:
+    def draw(own: Sequence[Any], _: object) -> dict[str, bytes]:
+        return pool.drawers.call("draw_figures", own)
+
+    jobs = {n: partial(draw, figures[n::count]) for n in range(min(count, len(figures)))}
+    drawn = pool.as_finished(pool.local, jobs)
+
+    def write() -> None:
+        captions = "".join(f"{name}: {CAPTIONS[name]}\n\n" for name, _ in figures).encode()
+        files = {name: content for _, own in drawn for name, content in own.items()}
+        for name, content in (files | {"captions.txt": captions}).items():
+            with own_file(folder / name) as scratch:
                 scratch.write_bytes(content)
-    with own_file(folder / "captions.txt") as scratch:
-        scratch.write_text("".join(f"{name}: {CAPTIONS[name]}\n\n" for name in jobs), "utf-8")
+
+    return write
 
 
 def _figures(
@@ -108,6 +114,9 @@ def _figures(
             for method in methods
             if method in sizes.pairs
         }
-        yield "bland_altman", (methods, agreements, sizes.kind, unit, relative)
+        yield (
+            "bland_altman",
+            (methods, agreements, sizes.kind, in_unit(unit, study.length_unit), relative),
+        )
     if tables.get("biases"):
-        yield "directional_bias", (methods, segments, [*tables["biases"]])
+        yield "directional_bias", (methods, segments, [*tables["biases"]], study.length_unit)

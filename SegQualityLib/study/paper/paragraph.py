@@ -17,7 +17,7 @@ from ...version import VERSION
 from ...wording import counted, listing
 from ..execution.fingerprints import versions
 from ..gathering import Gathered
-from ..presenting import in_prose
+from ..presenting import in_prose, in_unit
 
 _IN_PROSE = (
     "metrics",
@@ -53,14 +53,21 @@ _FORMULAS = {
 def methods_paragraph(gathered: Gathered, measures: Sequence[Column], by: Column | None) -> str:
     """It defines the `measures` that the table shows, and `by`, which ranks."""
     scores, options = gathered.scores, gathered.plan.options
-    manner = "slice by slice" if gathered.sliced else "in 3D"
-    who = f"{counted(len(scores.methods), 'method')} ({in_prose(scores.methods, 99)})"
+    manner = (
+        "in 3D" if not gathered.sliced else "slice by slice" if gathered.plan.slices else "in 2D"
+    )
+    who = in_prose(scores.methods, 99)
+    who = f"{len(scores.methods)} methods ({who})" if len(scores.methods) > 1 else who
     who = f"{who} were compared with the reference" if scores.methods else "raters were compared"
-    sentences = [
+    opening = (
         f"Segmentations by {who} {manner} in {counted(int(scores.kept.sum()), 'case')}, "
-        f"using SegQuality {VERSION}{' ' + under_protocol(options) if options.protocol else ''}.",
+        f"using SegQuality {VERSION}{' ' + under_protocol(options) if options.protocol else ''}."
+    )
+    by = by if len(scores.methods) > 1 else None
+    sentences = [
         *_scope(options),
         *_geometry(options, gathered.sliced),
+        *_pixels(gathered),
         *gathered.sentences,
         *_definitions([*measures, *([by] if by else [])]),
         *_limits(options),
@@ -69,7 +76,15 @@ def methods_paragraph(gathered: Gathered, measures: Sequence[Column], by: Column
         *_failures(scores),
         *_statistics(scores, by, options.ranking),
     ]
-    return " ".join(sentences)
+    return f"{opening} {in_unit(' '.join(sentences), gathered.length_unit)}"
+
+
+def _pixels(gathered: Gathered) -> Iterator[str]:
+    if gathered.length_unit == "px":
+        yield "The images had no pixel size, so lengths are in pixels (px)."
+    elif gathered.in_pixels:
+        cases = counted(len(gathered.in_pixels), "case")
+        yield f"In {cases} without a pixel size, a pixel counted as 1 mm."
 
 
 def _scope(options: Options) -> Iterator[str]:
@@ -193,13 +208,16 @@ def _failures(scores: Scores) -> Iterator[str]:
 
 
 def _statistics(scores: Scores, by: Column | None, rule: str) -> Iterator[str]:
+    if scores.segments:
+        yield "Scores are summarised over the cases by their median and interquartile range."
     yield (
-        f"Intervals are {CONFIDENCE:.0%} percentile bootstrap intervals over cases (Efron 1979), "
+        f"Confidence intervals are {CONFIDENCE:.0%} percentile bootstrap intervals over cases "
+        "(Efron 1979), "
         f"from {RESAMPLES} resamples with seed {SEED} in NumPy {versions()['numpy']}."
     )
     if scores.segments and "dice" in scores.measures:
         yield "Sizes were compared by their limits of agreement (Bland and Altman 1986)."
-    if by is not None and len(scores.methods) > 1:
+    if by is not None:
         yield (
             "Methods were compared by two-sided signed-rank tests (Wilcoxon 1945), paired over the "
             "cases in which the reference or either method had the structure, with infinite "

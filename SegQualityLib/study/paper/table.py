@@ -234,7 +234,7 @@ def _footnote(study: Study, averaged: bool) -> Iterator[str]:
     miss_mm = study.settings.get("miss_mm")
     yield (
         "A missed or spurious structure counts as the worst value: 0 in overlap, and "
-        f"{f'{miss_mm:g} mm' if miss_mm else '∞'} in distances."
+        f"{f'{miss_mm:g} {study.length_unit}' if miss_mm else '∞'} in distances."
     )
     if study.cases_left_out:
         yield f"Left out as not delivered: {counted(len(study.cases_left_out), 'case')}."

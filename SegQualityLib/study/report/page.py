@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -22,14 +22,13 @@ from ..ownership import own_file
 from ..presenting import leading
 from .templates import render
 from .view import view_data
-from .worst import worst_pictures
+from .worst import start_pictures
 
 _BESIDE = ("q", "q_plus", "q_minus")
 _MOST_DISPUTES = 50
 
 
-def write_report(
-    target: Path,
+def start_report(
     study: Study,
     gathered: Gathered,
     store: Store,
@@ -37,43 +36,50 @@ def write_report(
     groups: Groups,
     paragraph: str,
     pool: WorkerPool,
-) -> None:
-    scores, measures = gathered.scores, study.measures
-    view: dict[str, Any] | None = None
+) -> Callable[[Path], None]:
+    """Have children draw the pictures. The function returned waits for them and writes the page."""
+    scores, measures, pictures = gathered.scores, study.measures, None
+    lead = leading(measures, study.by)
     if study.by and scores.segments:
-        lead = leading(measures, study.by)
-        headline = [*dict.fromkeys([*lead, *(measures[n] for n in _BESIDE if n in measures)])]
-        ordered = [*dict.fromkeys([*headline, *measures.values()])]
         main = [measure.column for measure in dict.fromkeys([*lead, measures[study.by]])]
-        pictures = worst_pictures(gathered, store, main, pool)
-        view = view_data(scores, tables, ordered, groups) | {
-            "headline": len(headline),
-            "order": [scores.methods.index(row["method"]) for row in tables.get("ranking", ())]
-            or [0],
-            "pictures": {" ".join(map(str, choice)): own for choice, own in pictures.items()},
-        }
-    biased = Table((), ())
-    if biases := tables.get("biases"):
-        columns = [c for c in biases.columns if c.name in ("method", "finding", "p_adjusted")]
-        biased = Table(columns, (row for row in biases if row["finding"]))
-    with own_file(target) as scratch:
-        render(
-            "report",
-            scratch,
-            study=study,
-            scores=scores,
-            raters=gathered.cohort.raters,
-            view=view,
-            plotly=view and (files("plotly") / "package_data/plotly.min.js").read_text("utf-8"),
-            tables=tables,
-            biased=biased,
-            most_disputes=_MOST_DISPUTES,
-            data_heading=DATA,
-            misses=_misses(scores),
-            left_out=gathered.cohort.left_out,
-            failures=gathered.failures,
-            paragraph=paragraph,
-        )
+        pictures = start_pictures(gathered, store, main, pool)
+
+    def write(target: Path) -> None:
+        view: dict[str, Any] | None = None
+        if pictures:
+            headline = [*dict.fromkeys([*lead, *(measures[n] for n in _BESIDE if n in measures)])]
+            ordered = [*dict.fromkeys([*headline, *measures.values()])]
+            order = [scores.methods.index(row["method"]) for row in tables.get("ranking", ())]
+            view = view_data(scores, tables, ordered, groups) | {
+                "headline": len(headline),
+                "order": order or [0],
+            }
+        with own_file(target) as scratch:
+            render(
+                "report",
+                scratch,
+                study=study,
+                scores=scores,
+                raters=gathered.cohort.raters,
+                view=view,
+                pictures=pictures,
+                plotly=view and (files("plotly") / "package_data/plotly.min.js").read_text("utf-8"),
+                tables=tables,
+                biased=_biased(tables),
+                most_disputes=_MOST_DISPUTES,
+                data_heading=DATA,
+                misses=_misses(scores),
+                left_out=gathered.cohort.left_out,
+                failures=gathered.failures,
+                paragraph=paragraph,
+            )
+
+    return write
+
+
+def _biased(tables: Mapping[str, Table]) -> Table:
+    biases = tables.get("biases", Table(()))
+    return Table(biases.columns, (row for row in biases if row["finding"]))
 
 
 def _misses(scores: Scores) -> list[tuple[str, str, str, str]]:

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from ...columns import Row
 from ...files import load
@@ -18,60 +17,60 @@ from ...measure.planar.stack import stack_of
 from ...options.slices import PLANE_NAMES
 from ...pipeline.aligning import align
 from ...pipeline.mode import mode_of
-from ...pipeline.pictures.worst_slices import Error, worst_slice
+from ...pipeline.pictures.legend import Error, length_unit
+from ...pipeline.pictures.worst_slices import worst_slices_of
 from ...pipeline.scope import scope_of
 from ...runtime.exceptions import InputError
 from ...runtime.threads import Workers
 from ..execution.measuring import lacking_names
-from ..execution.raters import slices_against_consensus
 from ..execution.records import Task
 
 _PIXELS, _PLANAR_PIXELS = 320, 640
 
 
-@dataclass(frozen=True)
-class Request:
-    segment: str
-    """As the case's rows call it."""
-    error: Error
-    rows: Sequence[Row]
-
-
 def draw_worst_slices(
-    task: Task, image: Path | None, requests: Mapping[str, Sequence[Request]]
-) -> dict[tuple[str, int], dict[str, Any]]:
-    """The pictures by method and place among its requests. An open mesh, say, has none."""
-    options, pictures = task.plan.options, {}
+    task: Task,
+    image: Path | None,
+    wanted: Mapping[str, Mapping[str, Sequence[Error]]],
+    rows: Mapping[str, Sequence[Row]],
+) -> dict[tuple[str, str, Error], dict[str, Any]]:
+    """The pictures that are `wanted` by method and segment. An open mesh, say, has none.
+
+    `rows` are each method's measured ones, and segments go by their names in those.
+    """
+    options = task.plan.options
+    pictures: dict[tuple[str, str, Error], dict[str, Any]] = {}
     with suppress(InputError):
         reference = load(task.reference, "reference", options)
         scan = read_scan(image, reference.grid) if image else None
-        for method, own in requests.items():
+        unit = length_unit(reference.notes)
+        for method, segments in wanted.items():
             pairs, planes, planar = _paired(task, reference, method)
             named = {pair.name: pair for pair in reversed(pairs)}
-            stack = cache(lambda pair, planes=planes: stack_of(pair, planes, options))
             pixels = _PLANAR_PIXELS if planar else _PIXELS
-            for number, request in enumerate(own):
+            for name in segments.keys() & named.keys():
+                own = [row for row in rows[method] if row["segment"] == name]
+                errors = segments[name][: 1 if planar else None]  # An image has but one slice.
                 with suppress(InputError):
-                    if (pair := named.get(request.segment)) and (
-                        picture := worst_slice(
-                            stack(pair), request.error, request.rows, scan, planar, pixels
-                        )
-                    ):
-                        pictures[method, number] = picture.for_web()
+                    stack = stack_of(named[name], planes, options)
+                    drawn = worst_slices_of(stack, errors, own, scan, planar, pixels)
+                    pictures |= {(method, name, e): p.for_web(unit) for e, p in drawn.items()}
     return pictures
 
 
 def _paired(
     task: Task, reference: Segmentation, method: str
-) -> tuple[Sequence[Pair], Planes | None, bool]:
+) -> tuple[Sequence[Pair], Planes, bool]:
     """The pairs as they were measured, their planes, and whether the inputs are 2D images."""
     options, path, workers = task.plan.options, task.candidates[method], Workers()
     if task.raters:
+        from ..execution.raters import slices_against_consensus  # Others need none of its kernels.
+
         plan = replace(
             task.plan, options=replace(options, metrics=("overlap",), convention="surface")
         )
         result = slices_against_consensus(replace(task, plan=plan, candidates={method: path}))
-        return result.pairs, result.planes, result.planar
+        return result.pairs, cast(Planes, result.planes), result.planar
     candidate = load(path, "candidate", options)
     lacking = (Segment(n, None, named=True) for n in lacking_names(reference, candidate, options))
     mode = mode_of(reference, candidate, task.plan.slices)

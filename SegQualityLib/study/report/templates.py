@@ -7,7 +7,7 @@ from typing import Any
 
 import jinja2
 
-from ...pipeline.pictures.worst_slices import BACKGROUND, KEY
+from ...pipeline.pictures.legend import BACKGROUND, KEY
 from ...wording import counted
 from ..execution.fingerprints import versions
 

@@ -1,7 +1,7 @@
 // The view of one measure, segment and division into subgroups. view.py describes its data.
 "use strict";
 {
-  const data = JSON.parse(document.getElementById("data").textContent);
+  const [data, pictures] = ["data", "pictures"].map(id => JSON.parse(document.getElementById(id).textContent));
   const { cases, methods, segments, measures, order } = data;
   const $ = selector => document.querySelector(selector);
   const form = $("#choices").elements, plot = $("#plot");
@@ -33,11 +33,14 @@
   // ---- Tables
 
   function fill(table, headings, rows) {
-    const heading = ([title, className = ""]) => element("th", { className }, element("button", {}, title));
+    const heading = ([title, className = "", meaning = ""]) => element("th", { className, title: meaning }, element("button", {}, title));
+    const sorted = table.querySelector("[aria-sort]");
     table.replaceChildren(
       element("thead", {}, element("tr", {}, ...headings.map(heading))),
       element("tbody", {}, ...rows),
     );
+    const again = [...table.rows[0].cells].find(cell => cell.textContent === sorted?.textContent);
+    if (again) sortBy(again, sorted.ariaSort);
   }
   const textCell = text => element("td", { className: "text" }, text);
   const countCell = count => element("td", { className: count ? "bad" : "" }, count);
@@ -62,7 +65,7 @@
     const divided = strips[0].group > 0;
     fill(
       $("#overview"),
-      [["Method", "text"], ...divided ? [[form.subgroup.value, "text"]] : [], ...shown.map(m => [m.heading]), ["Missed"], ["Spurious"]],
+      [["Method", "text"], ...divided ? [[form.subgroup.value, "text"]] : [], ...shown.map(m => [m.heading, "", m.meaning]), ["Missed"], ["Spurious"]],
       strips.map(({ group, method, label }) => element("tr", {},
         methodCell(method),
         ...divided ? [textCell(label)] : [],
@@ -76,7 +79,7 @@
 
   function showSegments({ measure, segment, strips }) {
     $("#by-segment").hidden = ALL < 2;
-    $("#by-segment h2").textContent = `${measure.heading} by segment`;
+    $("#by-segment h2").textContent = `${measure.heading} in each of ${ALL} segments`;
     $("#segments").className = strips.length > 3 ? "stacked" : "";
     fill(
       $("#segments"),
@@ -177,7 +180,7 @@
   const badness = ({ measure, values }, ...place) => values[at(...place)] * (measure.better === "higher" ? -1 : 1);
   const worstFirst = (items, bad) => items.filter(item => !isNaN(bad(item))).sort((a, b) => (bad(b) > bad(a)) - (bad(b) < bad(a)));
   const pictureOf = ({ measure }, ...place) =>
-    [measure.error, "both", "distance", "extra", "lacking"].map(error => data.pictures[[...place, error].join(" ")]).find(Boolean);
+    [measure.error, "both", "distance", "extra", "lacking"].map(error => pictures[[...place, error].join(" ")]).find(Boolean);
 
   function showPicture(view, method, n) {
     const ranked = view.segment < ALL ? [view.segment] : worstFirst([...segments.keys()], s => badness(view, s, method, n));

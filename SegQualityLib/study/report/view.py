@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from ...columns import Row
-from ...pipeline.pictures.worst_slices import error_of
+from ...pipeline.pictures.legend import error_of
 from ...results.table import Table
 from ...scoring import summaries
 from ...scoring.misses import STATUSES

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...columns import Column
-from ...pipeline.pictures.worst_slices import Error, error_of
+from ...pipeline.pictures.legend import Error, error_of
 from ...runtime.child import Crashed
 from ...runtime.pool import ChildPool
 from ...scoring.misses import ABSENT, OK, badness
@@ -21,7 +21,6 @@ from ..execution.records import Task
 from ..execution.scheduling import WorkerPool
 from ..execution.store import Store
 from ..gathering import Gathered
-from .pictures import Request, draw_worst_slices
 
 MOST_BYTES = 20_000_000
 """Of all pictures in a report."""
@@ -39,39 +38,47 @@ class Choice(NamedTuple):
     error: Error
 
 
-def worst_pictures(
+def start_pictures(
     gathered: Gathered, store: Store, main: Sequence[Column], pool: WorkerPool
-) -> dict[Choice, dict[str, Any]]:
-    """The pictures, as `SlicePicture.for_web` gives them, the most needed first."""
+) -> Callable[[], dict[str, dict[str, Any]]]:
+    """Have children draw. The function returned waits for the pictures.
+
+    They are as `SlicePicture.for_web` gives them, by their `Choice` as words.
+    """
     scores, segments = gathered.scores, gathered.scores.segments
     plan = replace(gathered.plan, options=replace(gathered.plan.options, threads=1))
     chosen = _choices(scores, main)
-    by_case: dict[int, dict[str, list[Choice]]] = defaultdict(lambda: defaultdict(list))
+    by_case = defaultdict(list)
     for choice in chosen:
-        by_case[choice.case][scores.methods[choice.method]].append(choice)
+        by_case[choice.case].append(choice)
 
     def draw(index: int, children: ChildPool) -> dict[Choice, dict[str, Any]]:
-        case, own = gathered.cohort.cases[index], by_case[index]
-        requests = defaultdict(list)
-        for method, choices in own.items():
-            rows = store.load(case, method).tables["rows"]
-            for segment, number, _, error in choices:
-                name = segments[segment].row_names.get((number, index), segments[segment].name)
-                measured = [row for row in rows if row["segment"] == name and error == "distance"]
-                requests[method].append(Request(name, error, measured))
-        task = Task(plan, case.reference, {m: case.candidates[m] for m in own}, case.raters)
+        case, choices = gathered.cohort.cases[index], {}
+        wanted: dict[str, dict[str, list[Error]]] = {}
+        for choice in by_case[index]:
+            segment, method = segments[choice.segment], scores.methods[choice.method]
+            name = segment.row_names.get((choice.method, index), segment.name)
+            wanted.setdefault(method, {}).setdefault(name, []).append(choice.error)
+            choices[method, name, choice.error] = choice
+        rows = {method: store.load(case, method).tables["rows"] for method in wanted}
+        task = Task(plan, case.reference, {m: case.candidates[m] for m in wanted}, case.raters)
         try:
-            drawn = children.call(draw_worst_slices.__name__, task, case.image, dict(requests))
+            drawn = children.call("draw_worst_slices", task, case.image, wanted, rows)
         except (Crashed, MemoryError):
             return {}
-        return {own[method][number]: picture for (method, number), picture in drawn.items()}
+        return {choices[key]: picture for key, picture in drawn.items()}
 
-    jobs = {index: partial(draw, index) for index in by_case}
-    drawn = {c: p for _, own in pool.as_finished(pool.local, jobs) for c, p in own.items()}
-    return _within_size({choice: drawn[choice] for choice in chosen if choice in drawn})
+    finished = pool.as_finished(pool.local, {index: partial(draw, index) for index in by_case})
+
+    def pictures() -> dict[str, dict[str, Any]]:
+        drawn = {choice: picture for _, own in finished for choice, picture in own.items()}
+        pool.local.submit(pool.children.end_idle)  # It takes a while, and they have no more to do.
+        return _within_size({" ".join(map(str, c)): drawn[c] for c in chosen if c in drawn})
+
+    return pictures
 
 
-def _within_size(pictures: dict[Choice, dict[str, Any]]) -> dict[Choice, dict[str, Any]]:
+def _within_size(pictures: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
     """Outlines are small and scans large, so the least needed pictures first lose their scan."""
     kept, room = {}, MOST_BYTES
     for choice, picture in pictures.items():

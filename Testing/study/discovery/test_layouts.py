@@ -57,7 +57,7 @@ def tables(folder):
 
 @pytest.mark.parametrize("name", [*LABEL_MAPS, *MASKS])
 def test_one_command_gives_the_tables_of_flat_folders(tmp_path, monkeypatch, name):
-    monkeypatch.setattr("SegQualityLib.study.report.page.write_report", lambda *_: None)
+    monkeypatch.setattr("SegQualityLib.study.report.page.start_report", lambda *_: None)
     reference, candidate, words = (LABEL_MAPS | MASKS)[name]
     lay_out(tmp_path, reference, candidate, name in MASKS)
     lay_out(tmp_path / "flat", "truth/{case}", "net/{case}", name in MASKS)

@@ -125,6 +125,12 @@ def test_a_worker_that_cannot_start_is_no_files_fault(tmp_path, monkeypatch):
         run_study(*write_cohort(tmp_path, 1))
 
 
-def test_only_the_children_of_a_study_load_numba():
-    script = "import sys, SegQualityLib.study.conclusion; print('numba' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT).strip() == b"False"
+def test_the_command_leaves_numba_and_matplotlib_to_its_children(tmp_path):
+    truth, methods, out = write_cohort(tmp_path, 1)
+    script = (
+        "import sys; from SegQualityLib.cli.main import main; main(sys.argv[1:]); "
+        "print({'numba', 'matplotlib', 'scipy'} & sys.modules.keys())"
+    )
+    command = [sys.executable, "-c", script, "batch", truth, *methods, "-o", out]
+    assert subprocess.check_output(command, cwd=ROOT).split()[-1] == b"set()"
+    assert (out / "report.html").exists() and (out / "paper/distributions.pdf").exists()

@@ -4,7 +4,9 @@ import re
 import shutil
 import subprocess
 
+import numpy as np
 import pytest
+import SimpleITK as sitk
 from PIL import Image
 
 import SegQualityLib as sq
@@ -107,6 +109,29 @@ def test_the_paragraph_tells_the_method_and_lists_no_label_names(study):
     text = (study.folder / "paper/methods.txt").read_text("utf-8")
     assert "in 3D in 7 cases" in text and "within 3 mm of the other" in text
     assert "label_names" not in text and "differed from the defaults" not in text
+
+
+@pytest.mark.parametrize("sized", [False, True])
+def test_pixels_are_never_published_as_millimetres(sized, tmp_path, monkeypatch):
+    measure_in_this_process(monkeypatch)
+    for folder, start in (("truth", 2), ("net", 5)):
+        (tmp_path / folder).mkdir()
+        mask = np.zeros((16, 16), np.uint8)
+        mask[start : start + 8, 2:12] = 1
+        sitk.WriteImage(sitk.GetImageFromArray(mask), tmp_path / folder / "b.png")
+        first = tmp_path / folder / ("a.nrrd" if sized else "a.png")
+        sitk.WriteImage(sitk.GetImageFromArray(mask), first)
+    study = run_study(tmp_path / "truth", [tmp_path / "net"], tmp_path / "out", miss_mm=50)
+    text = "".join(
+        (study.folder / "paper" / n).read_text("utf-8") for n in ("table.md", "methods.txt")
+    )
+    assert "in 2D in 2 cases" in text
+    if sized:
+        assert "In b, the reference has no pixel size" in study.findings["Check the data"][0]
+        assert "In 1 case without a pixel size" in text
+    else:
+        assert "HD95 (px)" in text and not re.search(r"\bmm\b", text)
+        assert re.search(r'"bar":\[[\d.]+,"\d+ px"', study.report.read_text("utf-8"))
 
 
 def test_a_changed_file_is_kept_a_stale_one_goes_and_a_strangers_is_safe(tmp_path, monkeypatch):

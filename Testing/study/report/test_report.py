@@ -125,6 +125,11 @@ def test_tables_mark_the_best_and_the_significant_and_sort(page):
     for first in ("B", f"A {ODD}"):
         page.click("#segments th:has-text('far')")
         assert cells(page, "#segments")[0][0] == first
+    page.click("#segments th:has-text('far')")
+    page.click("#segments td:text-is('B')")
+    page.wait_for_selector("#segments .chosen")
+    assert cells(page, "#segments")[0][0] == "B"
+    page.click("#segments th:has-text('Segment')")
 
 
 def test_subgroups_stand_side_by_side(page):
@@ -147,6 +152,17 @@ def test_printing_cuts_nothing_and_has_the_tests(page, paper):
     shown, found = (Counter(re.findall(r"\d+\.\d+", text)) for text in (wanted, printed.decode()))
     assert shown and not shown - found
     assert "Holm" in printed.decode()
+
+
+def test_a_printed_table_has_its_headings_on_every_page(page):
+    if not shutil.which("pdftotext"):
+        pytest.skip("Poppler is not installed.")
+    choose(page)
+    page.locator("#tests tbody").evaluate("body => body.innerHTML = body.innerHTML.repeat(90)")
+    command = ["pdftotext", "-raw", "-", "-"]
+    printed = subprocess.run(command, input=page.pdf(), capture_output=True).stdout.decode()
+    sheets = [sheet for sheet in printed.split("\f") if sheet.count("0.016") > 9]
+    assert len(sheets) > 1 and all("Favours" in sheet for sheet in sheets)
 
 
 def test_a_phone_does_not_scroll_sideways(page):
