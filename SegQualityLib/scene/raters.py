@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -18,17 +18,32 @@ from .versions import Entry
 
 if TYPE_CHECKING:
     from ..pipeline.raters.agreement import RatersResult
+    from .state.settings import Settings
 
 UNNAMED = "structure"
 """The name of what single segments of different names stand for."""
 
-_ROLE = "rater "
+
+def marked_candidates(settings: Settings) -> list[Entry]:
+    """Those of the ticked nodes and segments that are judged, and are no raters."""
+    keys = enumerate(settings.get("judged", ()))
+    marked = [(settings.node(f"judged_{n}"), key) for n, key in keys]
+    return [Entry(*entry) for entry in settings.ranked() if entry in marked]
+
+
+def mark_candidates(settings: Settings, entries: Sequence[Entry]) -> None:
+    for n, entry in enumerate(entries):  # By role, as an opened scene may change the IDs of nodes.
+        settings.set_node(f"judged_{n}", entry.node)
+    settings.set("judged", [entry.key for entry in entries] or None)
 
 
 def comparing_raters(
-    entries: Sequence[Entry], keywords: Mapping[str, Any], method: str | None = None
+    entries: Sequence[Entry],
+    keywords: Mapping[str, Any],
+    method: str | None = None,
+    candidates: Collection[Entry] = (),
 ) -> Task[tuple[RatersResult, dict[str, Entry]]]:
-    """The agreement, and the raters by their names there.
+    """The agreement, and the entries by their names there. `candidates` are some of the entries.
 
     Whole nodes pair their segments as usual. Raters of one segment each are compared whatever its
     names; beside those, a node with several gives its segment of the name that they share.
@@ -38,7 +53,7 @@ def comparing_raters(
     from .comparing import completed, on_nodes
 
     nodes = list(dict.fromkeys(entry.node for entry in entries))
-    roles = {f"{_ROLE}{n}": node for n, node in enumerate(nodes, 1)}
+    roles = {f"input {n}": node for n, node in enumerate(nodes, 1)}
     read, options = yield from on_nodes(roles, keywords, lambda *read: read[:2])
     inputs, titles, raters = dict(zip(nodes, read, strict=True)), {}, {}
     for entry in entries:
@@ -50,7 +65,7 @@ def comparing_raters(
             if choice.key == entry.key:
                 titles[entry] = f"{whole.source.name}: " * (len(nodes) > 1) + choice.title
                 raters[entry] = replace(whole, segments=(whole.segments[place],))
-    if len(raters) < 2:
+    if len(raters.keys() - candidates) < 2:
         raise InputError("Agreement needs at least two raters. Tick more nodes or segments.")
     picked = [rater.segments[0] for entry, rater in raters.items() if entry.key]
     singles = [rater.segments[0] for rater in raters.values() if len(rater.segments) == 1]
@@ -58,10 +73,11 @@ def comparing_raters(
         raters = {entry: _as_one(rater, picked or singles) for entry, rater in raters.items()}
         options = replace(options, segments=None, groups=None)
     named = dict(zip(distinct([*titles.values()]), raters, strict=True))
-    given = {name: raters[entry] for name, entry in named.items()}
+    given = {name: raters[entry] for name, entry in named.items() if entry not in candidates}
+    judged = {name: raters[entry] for name, entry in named.items() if entry in candidates}
     rule = Rule.checked(method, None, len(given), options)
     result = yield lambda progress, cancel: completed(
-        run_raters(given, {}, rule, False, options, progress, cancel)
+        run_raters(given, judged, rule, False, options, progress, cancel)
     )
     return result, named
 
@@ -81,8 +97,15 @@ def _as_one(rater: Segmentation, picked: Sequence[Segment]) -> Segmentation:
     return standing_for(target, own[0], rater)
 
 
-def rater_names(result: Result) -> list[str]:
-    return [role.removeprefix(_ROLE) for role in result.sources if role.startswith(_ROLE)]
+def input_names(result: Result) -> list[str]:
+    """The raters' names, and then the candidates'."""
+    return [role.partition(" ")[2] for role in result.sources if role != "within"]
+
+
+def williams_rows(result: Result, segment: str) -> list[Row | None]:
+    """Each input's row against the other raters; None for one that has not rated the segment."""
+    rows = {row["rater"]: row for row in result.table("raters") if row["segment"] == segment}
+    return [rows.get(name) for name in input_names(result)]
 
 
 def matrix_measures(result: Result) -> list[Column]:
@@ -92,9 +115,9 @@ def matrix_measures(result: Result) -> list[Column]:
 
 
 def matrix(result: Result, segment: str) -> list[list[Row | None]]:
-    """Each two raters' row; None on the diagonal, and where one has not rated the segment."""
+    """Each two inputs' row; None on the diagonal, between candidates, and where not rated."""
     rows = {frozenset((r["rater"], r["other"])): r for r in result.rows if r["segment"] == segment}
-    names = rater_names(result)
+    names = input_names(result)
     return [[rows.get(frozenset((first, second))) for second in names] for first in names]
 
 

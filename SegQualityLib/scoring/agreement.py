@@ -25,16 +25,17 @@ CONFORMITY = Column(
     "The sum of the pairs' intersections over the sum of their unions (Kouwenhoven et al. 2009).",
     main=True,
 )
+WILLIAMS_INDEX = Column(
+    "williams_index",
+    "Williams index",
+    "The mean of 1 / (1 - Dice) with the raters, over that between them (Chalana and Kim 1997). "
+    "1 or more is as good as a rater.",
+    main=True,
+)
 WILLIAMS_COLUMNS = (
     Column("mean_dice", "Dice with raters", "Its mean Dice with each of the others.", main=True),
     Column("raters_dice", "Dice between", "The mean Dice between those raters.", main=True),
-    Column(
-        "williams_index",
-        "Williams index",
-        "The mean of 1 / (1 - Dice) with the raters, over that between them (Chalana and Kim "
-        "1997). 1 or more is as good as a rater.",
-        main=True,
-    ),
+    WILLIAMS_INDEX,
 )
 _SIZES = {"volume": ("mm3", "mm³"), "area": ("mm2", "mm²")}
 

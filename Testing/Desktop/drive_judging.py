@@ -5,6 +5,7 @@ Any further arguments name the steps to run.
 
 import shutil
 import sys
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -165,9 +166,13 @@ def readers_masks():
     return [user.voxels(slicer.util.getNode(name), "Segment_1", scan) for name in READERS]
 
 
+def pair_cell(line, place):
+    return panel().raters.matrix.view.item(line, place + 1)
+
+
 def click_cell(line, place):
     view = panel().raters.matrix.view
-    user.press(view.viewport(), qt.QPointF(view.visualItemRect(view.item(line, place)).center()))
+    user.press(view.viewport(), qt.QPointF(view.visualItemRect(pair_cell(line, place)).center()))
 
 
 def four_readers_agree():
@@ -176,13 +181,13 @@ def four_readers_agree():
     blank_scan(f"lung_nodule_readers/reader_1/{NODULE}")
     user.pick(panel().commands.more, "Compare several raters")
     tab = panel().raters
-    user.check_looks("raters-empty", tab.ticked.button, tab.make)
+    user.check_looks("raters-empty", tab.ticked.button, tab.candidates)
     for name in READERS:
         load(f"lung_nodule_readers/{name}/{NODULE}", name)
         user.pick(tab.ticked.button, name, "As a whole")
     masks = readers_masks()
     for line, place in ((0, 1), (3, 1), (2, 3)):
-        assert tab.matrix.view.item(line, place).text() == f"{dice(masks[line], masks[place]):.3f}"
+        assert pair_cell(line, place).text() == f"{dice(masks[line], masks[place]):.3f}"
     assert user.shown_models() == {
         f"Segment_1: {name}" for name in (*READERS, "consensus by spread")
     }
@@ -205,15 +210,30 @@ def four_readers_agree():
     assert "Consensus by STAPLE" in user.message()
 
 
+def a_reader_is_judged_as_a_candidate():
+    tab, (*others, own) = panel().raters, readers_masks()
+    user.pick(tab.candidates, READERS[3])
+    assert (tab.ticked.button.text, tab.candidates.text) == ("Raters: 3 ", "Candidates: 1 ")
+    assert tab.table.model.rows[0]["raters"] == 3
+    between = np.mean([1 / (1 - dice(*pair)) for pair in combinations(others, 2)])
+    index = np.mean([1 / (1 - dice(own, other)) for other in others]) / between
+    assert tab.matrix.view.item(3, 0).text() == f"{index:.3f}"
+    assert f"Segment_1: {READERS[3]}" in user.shown_models()
+    user.check_looks("raters-candidate", tab.matrix.view, tab.candidates, tab.make)
+    click_cell(3, 1)
+    assert user.overlay()["false_positive"] == (own > others[1]).sum()
+
+
 def raters_come_back_with_the_scene():
     tab, path = panel().raters, str(FOLDER / "raters.mrb")
-    before = tab.matrix.view.item(0, 2).text()
+    before = pair_cell(0, 2).text()
     assert slicer.util.saveScene(path)
     user.clear_scene()
     assert tab.nodes is None
     slicer.util.loadScene(path)
     user.open_tab("versions")
-    assert tab.matrix.view.item(0, 2).text() == before and not tab.stale.widget.visible
+    assert pair_cell(0, 2).text() == before and not tab.stale.widget.visible
+    assert tab.candidates.text == "Candidates: 1 " and tab.matrix.view.item(3, 0).text()
     assert not hasattr(tab.nodes.result, "results"), "It was measured again unasked."
     user.check_looks("raters-reopened", tab.matrix.view)
     click_cell(0, 2)
@@ -238,7 +258,7 @@ def two_raters_of_many_organs():
         user.pick(tab.ticked.button, node.GetName(), "As a whole")
     user.click_segment(tab.table, "Mandible")
     expected = dice(*(user.voxels(node, "Mandible", scan) for node in nodes))
-    assert tab.matrix.view.item(0, 1).text() == f"{expected:.3f}"
+    assert pair_cell(0, 1).text() == f"{expected:.3f}"
     assert "Mandible: oncologist" in user.shown_models()
     user.check_looks("raters-organs", tab.matrix.view, tab.description)
     user.apply_effect(user.open_editor(nodes[1], "Lens-Lt", scan), "Margin", MarginSizeMm=3)
@@ -254,6 +274,7 @@ STEPS = (
     a_study_has_pass_rates,
     breaks_are_stepped_through,
     four_readers_agree,
+    a_reader_is_judged_as_a_candidate,
     raters_come_back_with_the_scene,
     two_raters_of_many_organs,
 )

@@ -80,6 +80,22 @@ def test_models_of_different_names_are_raters_too(mrml):
     assert np.median(spread.spread_mm) == pytest.approx(1, rel=0.02)
 
 
+def test_a_candidate_is_judged_and_outlined_but_has_no_vote(mrml):
+    entries = segments_of_one_node(mrml)
+    result, _ = run_now(raters.comparing_raters(entries, {}, None, entries[1:2]))
+    (summary,) = result.summary
+    assert raters.input_names(result) == ["a", "c", "b"] and summary["dice"] == DICE[0][2]
+    judged = raters.williams_rows(result, summary["segment"])[2]
+    assert judged["williams_index"] == pytest.approx((9 + 11) / 2 / 5)
+    nodes = write_tables(mrml, result)
+    run_now(showing_raters(nodes, summary["segment"]))
+    models = {node.GetName(): node for node in nodes.outputs("piece").values()}
+    assert models["structure: b"].GetMesh().GetBounds()[5] == TOPS["b"] - 0.5
+    assert models["structure: votes"].GetSegmentation().GetNumberOfSegments() == 2
+    with pytest.raises(InputError, match="at least two"):
+        run_now(raters.comparing_raters(entries, {}, None, entries[1:]))
+
+
 def test_the_consensus_becomes_a_node(mrml):
     entries = whole_nodes(mrml)
     node = run_now(raters.making_consensus(mrml, measured(entries)))
@@ -93,5 +109,5 @@ def test_one_result_is_kept_and_comes_back_with_the_scene(application):
     run_now(showing_raters(nodes, "x"))
     reopened = application.reopened()
     (nodes,) = scene.restore_results(reopened.scene)
-    assert raters.rater_names(nodes.result) == [*TOPS] and dice_matrix(nodes.result) == DICE
+    assert raters.input_names(nodes.result) == [*TOPS] and dice_matrix(nodes.result) == DICE
     assert nodes.result.settings["consensus"] == "staple" and run_now(checking(nodes))

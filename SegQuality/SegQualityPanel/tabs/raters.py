@@ -19,7 +19,7 @@ from SegQualityLib.scene.versions import Entry
 from ..context import ROLES, Context
 from ..views.display import Display
 from ..widgets.agreement_matrix import AgreementMatrix
-from ..widgets.layouts import button, combo_box, label, row, stack, tooltip
+from ..widgets.layouts import button, combo_box, label, menu_button, menu_text, row, stack, tooltip
 from ..widgets.result_table import ResultTable
 from .candidates_menu import CandidatesMenu
 from .result_tab import ResultTab
@@ -43,6 +43,10 @@ class RatersTab(ResultTab):
         self.as_raters = button(_("Agreement of raters"), kind=qt.QRadioButton)
         self.ticked = CandidatesMenu(context)
         self.ticked.button.toolTip = tooltip(_("Tick a node or a segment for each rater."))
+        self.candidates = menu_button(
+            "", _("Which of those ticked are no raters, but are judged against the raters.")
+        )
+        self.candidates.menu().connect("aboutToShow()", self._offer_candidates)
         self.method = combo_box(_("By vote"), _("By STAPLE"), letters=8)
         self.method.toolTip = tooltip(
             _("How the consensus is made. A vote keeps what at least half have.")
@@ -63,7 +67,8 @@ class RatersTab(ResultTab):
         self._hint = label(
             _(
                 "Under Raters, tick two or more nodes, or a segment for each rater. You get their "
-                "agreement, where they differ, and their consensus. No reference is needed."
+                "agreement, where they differ, and their consensus. No reference is needed. To "
+                "judge a method against them, tick it too, and then under Candidates."
             ),
             wrapping=True,
         )
@@ -72,9 +77,10 @@ class RatersTab(ResultTab):
             row(self.measures, self.greatest, *menus, stretch=self.measures),
             self.matrix.view,
             row(self.description, self.to_scores, stretch=self.description),
+            row(self.method, self.make, None),
         )
         self.widget = stack(
-            row(self.ticked.button, None, self.method, self.make),
+            row(self.ticked.button, self.candidates, None),
             *(self._hint, self.stale.widget, self.notes.widget, self.table.widget, self._below),
             None,
             stretch=self.table.widget,
@@ -98,7 +104,7 @@ class RatersTab(ResultTab):
     def fill(self) -> None:
         nodes, before = self.nodes, self.measures.currentData
         self._hint.visible = nodes is None
-        self._below.visible = self.make.enabled = nodes is not None
+        self._below.visible = nodes is not None
         if nodes is None:
             self.table.clear()
             return
@@ -121,8 +127,10 @@ class RatersTab(ResultTab):
         shown = settings.get("as_raters", False)
         (self.as_raters if shown else self.as_versions).checked = True
         self._ranking.visible, self.widget.visible = not shown, shown
-        count = len(settings.ranked()) or _("none")
-        self.ticked.button.text = _("Raters: {count}").format(count=count) + " "
+        ticked, judged = len(settings.ranked()), len(raters.marked_candidates(settings))
+        self.ticked.button.text = _("Raters: {count} ").format(count=ticked - judged or _("none"))
+        self.candidates.text = _("Candidates: {count} ").format(count=judged or _("none"))
+        self.candidates.enabled = ticked > 2 or judged > 0
         method = settings.get("consensus") or settings.protocol_options().get("consensus")
         self.method.currentIndex = int(method == _METHODS[1])
         super().sync()
@@ -132,10 +140,11 @@ class RatersTab(ResultTab):
         context, settings = self._context, self._context.settings
         if not (self.widget.visible and context.ready) or self.ticked.button.menu().visible:
             return
-        choice = settings.ranked(), settings.get("consensus")
+        judged = raters.marked_candidates(settings)
+        choice = settings.ranked(), judged, settings.get("consensus")
         if choice != self._tried:
             reopened, self._tried = self._tried is None and self.nodes, choice
-            if len(settings.ranked()) < 2:
+            if len(settings.ranked()) - len(judged) < 2:
                 context.runner.queue.cancel(self.role)
                 settings.set_node("result_raters", None)
             elif not reopened or context.results.is_stale(self.role):
@@ -149,6 +158,22 @@ class RatersTab(ResultTab):
     def _segment(self) -> str:
         return self.table.model.rows[self.table.current or 0]["segment"]
 
+    def _offer_candidates(self) -> None:
+        menu, settings = self.candidates.menu(), self._context.settings
+        marked = raters.marked_candidates(settings)
+
+        def mark(entry: Entry, ticked: bool) -> None:
+            raters.mark_candidates(settings, [e for e in marked if e != entry] + [entry] * ticked)
+
+        menu.clear()
+        for entry in (Entry(*each) for each in settings.ranked()):
+            titles = [
+                c.title for c in self._context.offered(entry.node) or () if c.key == entry.key
+            ]
+            action = menu.addAction(menu_text(": ".join([entry.node.GetName(), *titles])))
+            action.checkable, action.checked = True, entry in marked
+            self._context.on(action, "triggered(bool)", partial(mark, entry))
+
     def _choose_method(self, index: int) -> None:
         self._context.settings.set("consensus", _METHODS[index])
 
@@ -156,9 +181,9 @@ class RatersTab(ResultTab):
         if self.nodes and self.table.model.rows and self.measures.count:
             result = self.nodes.result
             measure = raters.matrix_measures(result)[self.measures.currentIndex]
-            self.matrix.show(
-                raters.rater_names(result), raters.matrix(result, self._segment), measure
-            )
+            rows = raters.matrix(result, self._segment)
+            judged = raters.williams_rows(result, self._segment)
+            self.matrix.show(raters.input_names(result), rows, judged, measure)
         self.description.text = _("Click a cell to see that pair.")
         self.to_scores.enabled = False
 
@@ -170,7 +195,10 @@ class RatersTab(ResultTab):
         if "within" not in keywords:
             keywords.pop("plane", None)
         entries, method = [Entry(*e) for e in settings.ranked()], settings.get("consensus")
-        result, self._entries = yield from raters.comparing_raters(entries, keywords, method)
+        judged = raters.marked_candidates(settings)
+        result, self._entries = yield from raters.comparing_raters(
+            entries, keywords, method, judged
+        )
         context.results.keep(self.role, write_tables(slicer.mrmlScene, result), state)
 
     def _measuring_and_showing(self) -> Task[None]:

@@ -176,6 +176,11 @@ class RatersResult(Result):
         def tolerances(self) -> Table:
             """The suggested tolerances, as a table of structures."""
 
+    @property
+    def drawn(self) -> Mapping[str, Segmentation]:
+        """Each rater's and candidate's own shapes, under the names that the segments have here."""
+        return {**self.judged.inputs, **self.judged.comparisons.raters.raters}
+
     @once
     def consensus(self) -> Consensus:
         """That of all the raters."""

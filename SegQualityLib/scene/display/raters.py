@@ -16,7 +16,7 @@ from ...geometry.segmentation import Segment
 from ...geometry.shape import transformed
 from ...measure.raters.spread import Spread
 from ...pairing.several import segment_named
-from ..raters import rater_names
+from ..raters import input_names
 from ..state.folder import ResultNodes, hide_results
 from ..tables.reporting import in_pixels
 from ..tasks import Task
@@ -44,14 +44,14 @@ def showing_raters(
 ) -> Task[Spread | None]:
     """Show a segment through the place where the raters differ most, and give their spread."""
     result: Any = nodes.result
-    names = rater_names(result)
+    names = input_names(result)
 
     def prepared(progress: Any, cancel: Any) -> Any:
         progress(0.0, "Drawing")
         shared = result.consensus
         if segment not in shared.masks or (votes := shared.votes(segment)) is None:
             return None
-        drawn = {name: segment_named(shared.drawn[name], segment) for name in names}
+        drawn = {name: segment_named(result.drawn[name], segment) for name in names}
         outlines = {name: shaded(own.shape) for name, own in drawn.items() if own and own.shape}
         spread, count = shared.spread(segment), len(shared.masks[segment])
         levels = [
