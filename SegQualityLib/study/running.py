@@ -29,6 +29,7 @@ from .discovery.subgroups import groups_of
 from .execution.records import Plan, Record
 from .execution.scheduling import measure_missing, worker_pool
 from .execution.store import Store
+from .failures import Failures
 from .finished import Study
 from .outputs import check_free
 from .ownership import claiming
@@ -163,18 +164,23 @@ def run_study(
     groups = groups_of(cohort, listed(subgroups or ()))
     check_free(folder)
     store = Store(folder, plan)
+    failures = Failures(cohort, plan.options)
 
-    def check_measure(record: Record) -> None:
+    def check(record: Record) -> None:
+        failures.add(record)
         if by is not None and "rows" in record.tables:
             ranking_measure(record.segment_rows.columns, by)
 
+    def report(share: float, step: str) -> object:
+        return progress and progress(share, failures.with_cause(step))
+
     with (
         claiming(folder),
-        running(1, progress, cancel) as workers,
+        running(1, report, cancel) as workers,
         worker_pool(executor, scheduler, plan.options.threads, workers) as pool,
     ):
-        measure_missing(cohort, plan, store, pool, check_measure)
-        _check_measured(cohort, store)
+        measure_missing(failures.cohort, plan, store, pool, check)
+        failures.check_any_measured(store)
         from .conclusion import conclude  # Neither children nor `open_study` need its libraries.
 
         study = conclude(folder, cohort, plan, store, groups, by, pool)
@@ -250,18 +256,6 @@ def _cohort(
     if inside := next((path for path in cohort.files() if output.is_relative_to(path)), None):
         raise InputError(f"Output {output} lies in the input {inside}. Choose another folder.")
     return cohort
-
-
-def _check_measured(cohort: Cohort, store: Store) -> None:
-    """Some files may be unusable; if all are, there is nothing to report but the cause."""
-    causes = []
-    for case in cohort.cases:
-        for method in cohort.methods or case.wanted:
-            record = store.load(case, method)
-            if record.outcome == "measured":
-                return
-            causes += [record.message] if record.is_error else []
-    raise InputError(f"No case could be measured. {causes[0] if causes else 'None was delivered.'}")
 
 
 def _check_found(cohort: Cohort) -> None:
