@@ -185,6 +185,7 @@ def test_an_mgz_is_judged_by_its_header_before_it_is_unpacked(tmp_path):
     [
         ("a.nrrd", NRRD.format("2 2 2", AXES.format(1)).replace("raw", "bzip2"), "encoding bzip2"),
         ("a.nrrd", NRRD.format("2 4", "space directions: (1,0,0) (0,1,0)"), "fewer axes"),
+        ("a.nrrd", NRRD.format("2 2 2", "spacings: 1 1 2"), "space without directions"),
         ("a.png", "RIFF", "is a WebP file"),
     ],
     ids=lambda text: text[:12].strip(),

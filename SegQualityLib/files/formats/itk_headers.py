@@ -50,6 +50,11 @@ class Header:
             raise unsupported(
                 "fewer axes than its space has", "Save it with a third axis of size 1."
             )
+        if self.field("spacings") and self.field("space|space ?dimension") and not steps:
+            raise unsupported(
+                "a space without directions",
+                "Remove the header's line `space`, or give `space directions` for `spacings`.",
+            )
         if self.field("dimension|NDims") == "1":
             raise unsupported("a single axis", "Give a 2D or 3D label map.")
         if self.field("type").lower() == "block":
