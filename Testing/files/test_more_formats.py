@@ -64,6 +64,20 @@ def test_minc_of_both_versions_lies_where_nibabel_puts_it(name):
     )
 
 
+def test_minc_labels_that_were_scaled_into_bytes_come_back_in_every_slab(tmp_path):
+    import h5py
+
+    array = np.zeros((70, 6, 5), np.uint8)
+    array[2:9, 1:4], array[40:69, :, 2:] = 1, 7  # The first slab lacks the largest label.
+    sitk.WriteImage(sitk.GetImageFromArray(array), tmp_path / "a.mnc")
+    with h5py.File(tmp_path / "a.mnc", "r+") as file:
+        group = file["minc-2.0/image/0"]
+        group["image"][...] = np.rint(array * (255 / 7))
+        group["image"].attrs["valid_range"] = 0.0, 255.0
+        group["image-min"][...], group["image-max"][...] = 0, 7
+    assert_holds(read(tmp_path / "a.mnc"), array, nibabel.load(tmp_path / "a.mnc").affine)
+
+
 def test_the_cells_of_a_vtk_image_are_voxels(tmp_path):
     assert_holds(read(write_vti(tmp_path / "a.vti", labels(), in_cells=True)), labels())
 

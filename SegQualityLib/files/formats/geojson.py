@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from shapely import STRtree
+import numpy as np
+from shapely import Polygon, STRtree
 from shapely.geometry import shape
 
 from ...results.notes import Note
@@ -67,7 +68,15 @@ def _outline(feature: dict[str, Any]) -> Outline:
     given = given if isinstance(given, dict) else {"name": given}
     name = given.get("name") or ": ".join(given.get("names", ())) or properties.get("name")
     entry = Entry(str(name), color=_color(given)) if name else None
-    return Outline(shape(geometry), entry, plane.get("z", 0), plane.get("t", 0))
+    return Outline(_area(geometry), entry, plane.get("z", 0), plane.get("t", 0))
+
+
+def _area(geometry: dict[str, Any]) -> Any:
+    """Shapely takes an array whole, but a list point by point."""
+    if geometry["type"] == "Polygon" and (rings := geometry["coordinates"]):
+        shell, *holes = (np.array(ring, float) for ring in rings)
+        return Polygon(shell, holes)
+    return shape(geometry)
 
 
 def _color(classification: dict[str, Any]) -> Color | None:

@@ -92,5 +92,7 @@ def _polygon(points: Any) -> Any:
     """What an odd number of its turns surround, as ImageJ fills it."""
     if len(points) < 3:
         return shapely.MultiPoint(points)
-    parts = shapely.get_parts(shapely.make_valid(shapely.Polygon(points)))
+    if (polygon := shapely.polygons(points)).is_valid:
+        return polygon
+    parts = shapely.get_parts(shapely.make_valid(polygon))
     return shapely.union_all(parts[shapely.get_dimensions(parts) == 2])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,7 @@ class Outline:
 def decode_outlines(outlines: Sequence[Outline], reading: Reading) -> Decoded:
     """One segment for each class: the union of its objects, where that picture's pixels lie."""
     decoded = Decoded(takes_spacing=True)
-    areas = [o for o in outlines if shapely.get_dimensions(o.area) == 2]
+    areas = list(compress(outlines, shapely.get_dimensions([o.area for o in outlines]) == 2))
     if lost := len(outlines) - len(areas):
         text = f"Of its objects, {lost} are points, lines or text, and were left out."
         decoded.notes.append(Note("open_contours", text))
@@ -75,13 +76,23 @@ def _of_frame(outlines: list[Outline], reading: Reading) -> list[Outline]:
 
 
 def _rings(outlines: list[Outline], reading: Reading) -> Rings:
-    rings = []
+    in_stack, rings = is_called_volume(reading.spacing), []
     for index in sorted({outline.slice for outline in outlines}):
-        areas = shapely.make_valid([o.area for o in outlines if o.slice == index])
-        for ring in shapely.get_rings(shapely.get_parts(shapely.union_all(areas))):
-            column, row = shapely.get_coordinates(ring)[:-1].T - 0.5  # To the pixels' centres.
-            rings.append(np.column_stack([np.full(len(row), index), row, column]))
-    if is_called_volume(reading.spacing):
-        sizes = sizes_of(reading.spacing, 3)
-        return Rings([ring * sizes for ring in rings], [sizes[0]] * len(rings))
-    return Rings([ring[:, :0:-1] @ picture_affine(reading.spacing)[:3, :2].T for ring in rings])
+        borders = shapely.get_rings(_union([o.area for o in outlines if o.slice == index]))
+        column, row = shapely.get_coordinates(borders).T - 0.5  # To the pixels' centres.
+        if in_stack:
+            points = np.column_stack([np.full(len(row), index), row, column])
+            points *= sizes_of(reading.spacing, 3)
+        else:
+            points = np.column_stack([column, row]) @ picture_affine(reading.spacing)[:3, :2].T
+        closed = np.split(points, shapely.get_num_points(borders).cumsum())[:-1]
+        rings += [ring[:-1] for ring in closed]
+    return Rings(rings, [sizes_of(reading.spacing, 3)[0]] * len(rings) if in_stack else None)
+
+
+def _union(geometries: list[Any]) -> np.ndarray:
+    """The parts of their union. Joining is slow, and most cells of a slide meet no other."""
+    areas = shapely.make_valid(geometries)
+    meeting = np.bincount(shapely.STRtree(areas).query(areas, "intersects")[0], None, len(areas))
+    alone = (meeting == 1) & (shapely.get_type_id(areas) == shapely.GeometryType.POLYGON)
+    return np.append(areas[alone], shapely.get_parts(shapely.union_all(areas[~alone])))
