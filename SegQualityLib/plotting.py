@@ -61,7 +61,7 @@ def plot_worst_slices(
     across = math.ceil(len(shown) / down) or 1
     side = 7 if len(shown) == 1 else 2.9
     with rc_context(_NAMES_ARE_TEXT):
-        figure: Any = Figure((side * across, (side + 0.4) * down + 0.4), layout="constrained")
+        figure: Any = Figure((side * across, (side + 0.55) * down + 0.5), layout="constrained")
         for number, (name, value, picture) in enumerate(shown, 1):
             axes = figure.add_subplot(
                 down, across, number, facecolor=BACKGROUND, xticks=[], yticks=[]

@@ -21,6 +21,15 @@ def arrays():
     return reference, candidate
 
 
+@pytest.mark.parametrize("count", [1, 3, 12])
+def test_no_title_is_cut_off(count):
+    labels = np.arange(1, count + 1).repeat(36).reshape(-1, 3, 3)
+    pair = (sq.Labelmap(own, np.eye(4)) for own in (labels, np.roll(labels, 1, 0)))
+    figure = sq.compare(*pair, metrics="overlap").plot()
+    figure.draw_without_rendering()
+    assert max(axes.title.get_window_extent().y1 for axes in figure.axes) < figure.bbox.y1
+
+
 @pytest.mark.parametrize("shift_mm", [0, 0.01])  # Off the lattice, every slice is cut.
 def test_each_measure_has_its_own_worst_slice(arrays, shift_mm):
     moved = np.eye(4)
