@@ -55,6 +55,10 @@ def cases():
             )
         }
         meshes = sorted((data_folder() / "cortex_surfaces").glob("*.vtk"))
-        yield Case("first run: label maps", partial(first_run, "compare", *tiny), imports, 1 / 15)
-        yield Case("first run: meshes", partial(first_run, "compare", *meshes), imports, 1 / 15)
-        yield Case("first run: slices", partial(first_run, "slices", *tiny), imports, 1 / 15)
+        firsts = {
+            "label maps": ("compare", *tiny),
+            "meshes": ("compare", *meshes),
+            "slices": ("slices", *tiny),
+        }
+        for name, words in firsts.items():
+            yield Case(f"first run: {name}", partial(first_run, *words), imports, 1 / 15, cold=True)

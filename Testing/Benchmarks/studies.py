@@ -1,11 +1,11 @@
 """Studies at full size: `python -m Testing.Benchmarks.studies [CHECK ...]`.
 
-`correctness` runs 200 cases and 3 methods, with bad files, kills and a cluster. `cores`, `memory`,
-`speed` and `cohort` time the `segquality batch` command, start-up and report included.
+`cohort`, `throughput` and `memory` time the `segquality batch` command, start-up and report
+included. `correctness`, which runs only if it is named, has 200 cases and 3 methods, with bad
+files, kills and a cluster.
 """
 
 import argparse
-import csv
 import os
 import random
 import shutil
@@ -134,8 +134,11 @@ def correctness(folder):
     print("On Dask, with a worker killed midway: the same files")
 
 
-def cores(folder, count=60):
-    """The command is held to its cores, so that nothing of a one-core run spills over."""
+def throughput(folder, count=20):
+    """On one core and on two, and against MeshMetrics on two, whose start-up is not counted.
+
+    The command is held to its cores, so that nothing of a one-core run spills over.
+    """
     folders, allowed, seconds = copy_brain_cases(folder, count), os.sched_getaffinity(0), []
     for used in (1, 2):
         os.sched_setaffinity(0, sorted(allowed)[:used])
@@ -143,6 +146,10 @@ def cores(folder, count=60):
     os.sched_setaffinity(0, allowed)
     one, two = seconds
     print(f"{count} brain cases: {one:.1f} s on one core, {two:.1f} s on two: {one / two:.2f}x")
+    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
+        pair = [each / "case0.nii.gz" for each in folders]
+        ours, theirs = two / count, max(pool.map(seconds_of_meshmetrics, [pair, pair])) / 2
+    print(f"A case on two cores: {ours:.2f} s; MeshMetrics {theirs:.1f} s: {theirs / ours:.1f}x")
 
 
 def memory(folder):
@@ -155,32 +162,16 @@ def memory(folder):
     print(f"All processes: {few:.0f} MB for 20 cases, {many:.0f} MB for 200: {many / few - 1:+.0%}")
 
 
-def meshmetrics_rows(files):
+def seconds_of_meshmetrics(files):
     from MeshMetrics import DistanceMetrics
 
+    start = time.perf_counter()
     reference, candidate = map(sitk.ReadImage, files)
-    rows = []
     for label in np.unique(sitk.GetArrayViewFromImage(reference))[1:].tolist():
         peer = DistanceMetrics()
         peer.set_input(reference == label, candidate == label)
-        distances = peer.hd(), peer.hd(95), peer.masd(), peer.assd(), peer.nsd(1), peer.nsd(2)
-        rows.append([files[0].name, label, peer.dsc(), *distances])
-    return rows
-
-
-def speed(folder, count=10):
-    folders = copy_brain_cases(folder, count)
-    ours = seconds_of_batch(folders, folder / "out", "--threads", "2")
-    start = time.perf_counter()
-    pairs = zip(*(sorted(each.iterdir()) for each in folders), strict=True)
-    with (
-        ProcessPoolExecutor(2, get_context("spawn")) as pool,
-        (folder / "peer.csv").open("w", newline="") as file,
-    ):
-        for rows in pool.map(meshmetrics_rows, pairs):
-            csv.writer(file).writerows(rows)
-    theirs = time.perf_counter() - start
-    print(f"{count} brain cases: {ours:.1f} s; MeshMetrics {theirs:.1f} s: {theirs / ours:.1f}x")
+        peer.dsc(), peer.hd(), peer.hd(95), peer.masd(), peer.assd(), peer.nsd(1), peer.nsd(2)
+    return time.perf_counter() - start
 
 
 EXACTA_LOOP = """
@@ -197,20 +188,26 @@ with output.open("w", newline="") as file:
 """
 
 
-def cohort(folder):
-    """Both are whole processes, from their start to their tables."""
-    folders = [path.parent for path in cohort_files()[0]]
-    ours = seconds_of_batch(folders, folder / "out")
-    start = time.perf_counter()
-    subprocess.run([sys.executable, "-c", EXACTA_LOOP, *folders, folder / "peer.csv"], check=True)
-    theirs = time.perf_counter() - start
-    print(f"head_neck_cohort: {ours:.1f} s; exacta {theirs:.1f} s: {theirs / ours:.1f}x")
+def cohort(folder, rounds=2):
+    """Both are whole processes, timed from their start, in turns; the best round counts."""
+    folders, seconds = [path.parent for path in cohort_files()[0]], []
+    for output in (folder / str(number) for number in range(rounds)):
+        start = time.time()
+        whole = seconds_of_batch(folders, output)
+        tables = max(file.stat().st_mtime for file in output.glob("*.csv")) - start
+        start = time.perf_counter()
+        subprocess.run([sys.executable, "-c", EXACTA_LOOP, *folders, output / "peer"], check=True)
+        seconds.append((tables, whole, time.perf_counter() - start))
+    tables, whole, theirs = np.min(seconds, axis=0)
+    print(f"head_neck_cohort, by a loop of exacta to its one table: {theirs:.2f} s")
+    print(f"  until the CSV tables are written: {tables:.2f} s: {theirs / tables:.2f}x")
+    print(f"  to the exit, with report and paper: {whole:.2f} s: {theirs / whole:.2f}x")
 
 
 def main():
-    checks = {check.__name__: check for check in (correctness, cores, memory, speed, cohort)}
+    checks = {check.__name__: check for check in (cohort, throughput, memory, correctness)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("checks", nargs="*", default=list(checks), help=", ".join(checks))
+    parser.add_argument("checks", nargs="*", default=list(checks)[:-1], help=", ".join(checks))
     names = parser.parse_args().checks
     with tempfile.TemporaryDirectory() as scratch:
         first = Path(scratch, "compiling")

@@ -23,6 +23,8 @@ class Case:
     peers: dict = field(default_factory=dict)
     target: float | dict | None = None
     """How many times as fast as each peer we mean to be; by peer, or one for all."""
+    cold: bool = False
+    """Whether it keeps nothing from one run to the next, and so is run only once."""
 
     def target_against(self, peer):
         return self.target.get(peer) if isinstance(self.target, dict) else self.target
@@ -70,9 +72,12 @@ def peak_megabytes(function):
 
 def measure(case):
     """Markdown rows: one for each peer, or one alone."""
-    case.ours()  # Compiles what it needs.
-    megabytes, ours = peak_megabytes(case.ours), best_seconds(case.ours)
-    lead = f"| {case.name} | {ours:.3g} | {megabytes:.0f} |"
+    megabytes = ""
+    if not case.cold:
+        case.ours()  # Compiles what it needs.
+        megabytes = f"{peak_megabytes(case.ours):.0f}"
+    ours = best_seconds(case.ours)
+    lead = f"| {case.name} | {ours:.3g} | {megabytes} |"
     if not case.peers:
         yield f"{lead} | | | |"
     for peer, function in case.peers.items():
