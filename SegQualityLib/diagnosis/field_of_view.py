@@ -29,7 +29,7 @@ def on_reference_grid(
         return other
     grids = first, second
     has_rings = 0 in first.shape + second.shape
-    if np.array_equal(first.affine, second.affine) and (has_rings or first.shape == second.shape):
+    if _have_one_affine(first, second) and (has_rings or first.shape == second.shape):
         return other
     sized = all(n.kind != NO_PIXEL_SIZE.kind for n in (*reference.notes, *other.notes))
     fields = [grid.spacing_mm * grid.shape for grid in grids]
@@ -95,8 +95,12 @@ def _share_their_field(*grids: Grid) -> bool:
     return all(isinstance(grid, PlainGrid) and 0 not in grid.shape for grid in grids)
 
 
+def _have_one_affine(first: Grid, second: Grid) -> bool:
+    return first.affine.tolist() == second.affine.tolist()
+
+
 def _same(first: Grid, second: Grid) -> bool:
-    if first.shape == second.shape and np.array_equal(first.affine, second.affine):
+    if first.shape == second.shape and _have_one_affine(first, second):
         return True
     ordered = (in_ras_order(np.broadcast_to(0, g.shape), g.affine) for g in (first, second))
     first, second = (Grid(array.shape, affine) for array, affine in ordered)

@@ -122,6 +122,8 @@ def _check_not_one_hot(layer: Layer, called_volume: bool) -> None:
 def _is_one_hot(layer: Layer, axis: int, called_volume: bool) -> bool:
     """Whether one mask has at most one voxel on each line along `axis`, as no solid has."""
     channels = layer.labels.swapaxes(0, axis)
+    if called_volume and np.count_nonzero(channels[:, 0, 0]) != 1:  # Some pixel has no one class.
+        return False
     step = 1 + min(channels.shape[1:]) // 16
     sample = channels[:, ::step, ::step]
     if np.count_nonzero(sample) > np.count_nonzero(sample.any(axis=0)):

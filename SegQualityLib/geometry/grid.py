@@ -61,16 +61,21 @@ class Grid:
         reach = np.abs(self.affine[:3, :3]) @ halves
         return np.array([middle - reach, middle + reach])
 
-    def offset_of(self, other: Grid) -> np.ndarray | None:
+    def steps_to(self, other: Grid) -> tuple[int, ...] | None:
         """The index here of `other`'s first voxel, if both run along one lattice the same way."""
-        if self.axes == other.axes:  # Usual, and quicker.
-            r, a, s = map(sub, other._origin, self._origin)
-            x, y, z = [p * r + q * a + t * s for p, q, t in _inverse_rows(self.axes)]
-            i, j, k = round(x), round(y), round(z)
-            near = max(abs(x - i), abs(y - j), abs(z - k)) <= LATTICE_TOLERANCE_VOXELS
-            return np.array((i, j, k)) if near else None
-        offsets = self.offsets_of([other])
-        return None if offsets is None else offsets[0]
+        if self.axes != other.axes:
+            offsets = self.offsets_of([other])
+            return None if offsets is None else tuple(offsets[0].tolist())
+        r, a, s = map(sub, other._origin, self._origin)
+        x, y, z = [p * r + q * a + t * s for p, q, t in _inverse_rows(self.axes)]
+        i, j, k = round(x), round(y), round(z)
+        near = max(abs(x - i), abs(y - j), abs(z - k)) <= LATTICE_TOLERANCE_VOXELS
+        return (i, j, k) if near else None
+
+    def offset_of(self, other: Grid) -> np.ndarray | None:
+        """`steps_to` as an array."""
+        steps = self.steps_to(other)
+        return None if steps is None else np.array(steps)
 
     def offsets_of(self, others: Sequence[Grid]) -> np.ndarray | None:
         steps = (self.inverse @ [other.affine for other in others])[:, :3] - _EYE

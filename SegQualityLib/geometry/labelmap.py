@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..kernels.labels import survey_labels
+from ..kernels.lattice.voxels import survey_labels
 from ..runtime.exceptions import InputError
 from .grid import Grid, as_stored, in_ras_order, memory_order
 from .mask import Mask

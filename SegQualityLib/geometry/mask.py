@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ..kernels import cells
 from ..kernels.lattice import blocks
+from ..kernels.lattice.voxels import count_shared, fill_cases, voxels_of
 from ..runtime.lazy import once
 from ..runtime.threads import Workers
 from .grid import (
     LATTICE_TOLERANCE_VOXELS,
     Grid,
-    as_stored,
     in_ras_order,
     memory_order,
     shared_box,
@@ -116,13 +117,7 @@ class Mask(Shape):
 
     def stored_cells(self) -> blocks.Keys:
         """The cases of `cells()`, in the order of the voxels in memory, which is quicker."""
-        axes, flipped = memory_order(self.labels)
-        stored = as_stored(self.labels, axes, flipped)
-        (z, y, x), (i, j, k), more = stored.shape, self.labels.shape, 2 * MARGIN
-        padded = np.zeros((z + more, y + more, x + more + -(x + more) % cells.WORD), bool)
-        np.equal(stored, self.code, out=padded[MARGIN:-MARGIN, MARGIN:-MARGIN, MARGIN : x + MARGIN])
-        shape = i + more - 1, j + more - 1, k + more - 1
-        return blocks.Keys(cells.classify(padded, axes, flipped), shape, axes, flipped)
+        return stored_cells([self])
 
     def surface(self) -> Surface:
         """The discrete flying-edges surface, midway between voxel centres."""
@@ -137,6 +132,22 @@ class Mask(Shape):
 
     def contains(self, points_ras: np.ndarray, workers: Workers) -> np.ndarray:
         return self.cells().contains(points_ras)
+
+
+class OnLattice(NamedTuple):
+    """Two masks on one lattice."""
+
+    first: Mask
+    second: Mask
+    offset: tuple[int, ...]
+    """Where the second's first voxel lies in the first."""
+
+
+def on_lattice(first: Shape | None, second: Shape | None) -> OnLattice | None:
+    if isinstance(first, Mask) and isinstance(second, Mask):
+        offset = first.grid.steps_to(second.grid)
+        return OnLattice(first, second, offset) if offset else None
+    return None
 
 
 @dataclass(frozen=True, eq=False)
@@ -176,6 +187,26 @@ class Cells:
         to_cells = self.grid.inverse
         cells.contains(self.cases, *cells.FLYING_EDGES[:3], to_cells, points, inside)
         return inside
+
+
+def _voxels(masks: Sequence[Mask]) -> np.ndarray:
+    return voxels_of([(mask.labels, mask.code, memory_order(mask.labels)[0]) for mask in masks])
+
+
+def stored_cells(masks: Sequence[Mask]) -> blocks.Keys:
+    """Each mask's `stored_cells`, in one array."""
+    more = 2 * MARGIN - 1
+    boxes = [([n + more for n in m.labels.shape], *memory_order(m.labels)) for m in masks]
+    keys = blocks.empty_keys(boxes)
+    fill_cases(_voxels(masks), keys.boxes, MARGIN, keys.array, keys.array.view(np.int64))
+    return keys
+
+
+def shared_counts(pairs: Sequence[OnLattice]) -> list[int]:
+    """How many voxels the masks of each pair share."""
+    masks, counts = [mask for pair in pairs for mask in pair[:2]], np.empty(len(pairs), np.int64)
+    count_shared(_voxels(masks), np.array([pair.offset for pair in pairs], np.int64), counts)
+    return counts.tolist()
 
 
 def tight_box(voxels: np.ndarray) -> tuple[slice, ...] | None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .compiling import as_int, inline, kernel
-from .pointers import numbers
+from .pointers import Pointer, numbers
 from .vectors import Vector, cross, dot, mapped, minus, row, set_row
 
 WORD = 8
@@ -61,26 +61,29 @@ FLYING_EDGES = _flying_edges()
 VOXEL_FACES = _voxel_faces()
 
 
-def classify(
-    voxels: np.ndarray, axes: tuple[int, ...] = (2, 1, 0), flipped: tuple[bool, ...] = (False,) * 3
-) -> np.ndarray:
-    """Turn contiguous booleans into the cases of the cells that begin at them, in place.
+def classify(voxels: np.ndarray) -> np.ndarray:
+    """Turn contiguous booleans [k, j, i] into the cases of the cells that begin at them, in place.
 
-    Axis n runs along the lattice's `axes[n]`, backwards if `flipped[n]`, and rows are whole words.
-    The last layer along each axis is no cell, and is 0 if the outermost voxels are outside.
+    Rows are whole words. The last layer along each axis is no cell, and is 0 if the outermost
+    voxels are outside.
     """
-    shifts = [(b << axis, (not b) << axis) for axis, b in zip(axes, flipped, strict=True)]
-    _classify(voxels.view(np.int64), (*shifts[0], *shifts[1], *shifts[2]))
+    _classify(voxels.view(np.int64), (2, 1, 0), (False,) * 3)
     return voxels.view(np.uint8)
 
 
 @kernel
-def _classify(words: np.ndarray, shifts: tuple[int, ...]) -> None:
-    """Eight cells at a time. `shifts` has the bits of the near and the far side along each axis."""
-    z0, z1, y0, y1, x0, x1 = shifts
-    line, plane, at = words.shape[2], words.shape[1] * words.shape[2], numbers(words, 0)
-    column = 0
-    for n in range(words.size - plane - line):
+def _classify(words: np.ndarray, axes: Vector, backwards: Vector) -> None:
+    classify_words(numbers(words, 0), words.shape, axes, backwards)
+
+
+@inline
+def classify_words(at: Pointer, shape: Vector, axes: Vector, backwards: Vector) -> None:
+    """`classify`, eight cells at a time. Axis n of `shape` runs along the lattice's `axes[n]`."""
+    # The bits of a cell's near and far side along each axis.
+    z0, y0, x0 = backwards[0] << axes[0], backwards[1] << axes[1], backwards[2] << axes[2]
+    z1, y1, x1 = (1 << axes[0]) - z0, (1 << axes[1]) - y0, (1 << axes[2]) - x0
+    line, plane, column = shape[2], shape[1] * shape[2], 0
+    for n in range(shape[0] * plane - plane - line):
         ahead = at[n] << z0 + y0 | at[n + line] << z0 + y1
         ahead |= at[n + plane] << z1 + y0 | at[n + plane + line] << z1 + y1
         if n:

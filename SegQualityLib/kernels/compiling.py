@@ -24,10 +24,10 @@ with suppress(ImportError, AttributeError):  # Windows has no fork.
     )
 
 
-def kernel(function: Callable[..., Any], **flags: bool) -> Any:
+def kernel(function: Callable[..., Any], nogil: bool = True, **flags: bool) -> Any:
     """Compile for calls from Python: without the GIL, and cached on disk where that is possible."""
     hints = _hints(no_cfunc_wrapper=True, **flags)
-    compiled = numba.njit(function, error_model="numpy", nogil=True, **hints)
+    compiled = numba.njit(function, error_model="numpy", nogil=nogil, **hints)
     keep_on_disk(compiled, function)
     return compiled
 
@@ -35,6 +35,11 @@ def kernel(function: Callable[..., Any], **flags: bool) -> Any:
 def bare_kernel(function: Callable[..., Any]) -> Any:
     """A `kernel` that, like a `routine`, allocates nothing and counts no references."""
     return kernel(function, _nrt=False)
+
+
+def brief_kernel(function: Callable[..., Any]) -> Any:
+    """A `kernel` that keeps the GIL, as it mostly ends sooner than a thread would get that back."""
+    return kernel(function, nogil=False)
 
 
 def inline(function: Callable[..., Any]) -> Any:

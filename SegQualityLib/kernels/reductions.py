@@ -1,8 +1,8 @@
-"""Passes over samples' distances, each in one call: threads queue for the GIL after every call."""
+"""Passes over samples' distances."""
 
 import numpy as np
 
-from .compiling import inline, kernel
+from .compiling import brief_kernel, inline, kernel
 from .lanes import greater, lesser
 
 CLEARLY_MORE = 1 + 1e-9
@@ -10,7 +10,7 @@ CLEARLY_MORE = 1 + 1e-9
 _BINS = 256
 
 
-@kernel
+@brief_kernel
 def totals(distances: np.ndarray, weights: np.ndarray, limit: float) -> tuple[float, float]:
     """The weight of the distances up to `limit`, and their weighted sum."""
     weight = moment = 0.0
@@ -26,7 +26,7 @@ def weighted_quantile(distances: np.ndarray, weights: np.ndarray, wanted: float)
     return _least_holding(distances, weights, wanted, np.empty(_BINS), np.empty((2, len(weights))))
 
 
-@kernel
+@brief_kernel
 def _least_holding(
     distances: np.ndarray, weights: np.ndarray, wanted: float, sums: np.ndarray, kept: np.ndarray
 ) -> float:

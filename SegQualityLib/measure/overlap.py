@@ -5,13 +5,16 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from ..geometry.contours import Contours
 from ..geometry.limit import Limit
-from ..geometry.mask import Mask
+from ..geometry.mask import Mask, OnLattice, on_lattice, shared_counts
 from ..geometry.shape import Shape
 from ..geometry.surface import are_large
 from ..runtime.threads import Workers
 from . import volumes
+from .volumes import VolumeParts
 
 
 def overlap_of(
@@ -33,12 +36,11 @@ def volume_parts(
     notes: list[tuple[str, str]],
     cells: int | None = None,
     accuracy: float = volumes.Q_ACCURACY,
-) -> volumes.VolumeParts | None:
+) -> VolumeParts | None:
     """The volume parts; None if a shape is too open to have any. `notes` gets kinds and clauses."""
     if not any(shapes):
-        return volumes.VolumeParts(0.0, 0.0, 0.0)
-    masks = [shape for shape in shapes if shape is None or isinstance(shape, Mask)]
-    if cells is None and len(masks) == 2 and (parts := volumes.counted_parts(masks, limit)):
+        return VolumeParts(0.0, 0.0, 0.0)
+    if cells is None and (parts := _counted_parts(shapes, limit)):
         return parts
     solids = workers.only_if(are_large(shapes)).map(lambda s: s.solid() if s else None, shapes)
     for side, shape, solid in zip(("reference", "candidate"), shapes, solids, strict=True):
@@ -58,7 +60,36 @@ def volume_parts(
     return volumes.refined_parts(solids, limit, workers, accuracy)
 
 
-def q_error(parts: volumes.VolumeParts, shapes: Sequence[Shape | None]) -> float:
+def _counted_parts(shapes: Sequence[Shape | None], limit: Limit | None) -> VolumeParts | None:
+    """The exact parts of a reference and a candidate mask; None unless counting can give them."""
+    masks = [shape for shape in shapes if isinstance(shape, Mask)]
+    pair = on_lattice(*shapes)
+    if not (pair or (masks and None in shapes)) or (limit and not all(map(limit.follows, masks))):
+        return None
+    if limit:
+        masks = [_inside(mask, limit) for mask in masks]
+    if pair:
+        return counted_parts([OnLattice(masks[0], masks[1], pair.offset)])[0]
+    volume = masks[0].volume_mm3
+    return VolumeParts(0.0, volume, 0.0) if shapes[0] else VolumeParts(0.0, 0.0, volume)
+
+
+def counted_parts(pairs: Sequence[OnLattice]) -> list[VolumeParts]:
+    parts = []
+    for (first, second, _), shared in zip(pairs, shared_counts(pairs), strict=True):
+        ours, theirs, voxel = first.count - shared, second.count - shared, first.grid.voxel_mm3
+        parts.append(VolumeParts(shared * voxel, ours * voxel, theirs * voxel))
+    return parts
+
+
+def _inside(mask: Mask, limit: Limit) -> Mask:
+    """Its voxels in the limit, still in its whole box."""
+    voxels = mask.voxels()
+    voxels &= limit.on_grid(mask.grid)
+    return Mask(voxels.view(np.uint8), 1, mask.affine, int(np.count_nonzero(voxels)))
+
+
+def q_error(parts: VolumeParts, shapes: Sequence[Shape | None]) -> float:
     """The rays' error, and that of meshing contours. Shapes that needed no rays have neither."""
     if not parts.union:
         return math.nan

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..geometry.grid import shifted
-from ..geometry.mask import Mask
+from ..geometry.mask import Mask, OnLattice, on_lattice
 from ..geometry.segmentation import Pair, Segment
 from ..geometry.shape import Shape
 from ..geometry.surface import Surface
@@ -22,13 +22,20 @@ from .distances.boundary import Boundary, boundaries
 from .distances.conventions import CONVENTIONS
 from .distances.danielsson import both_ways_by_danielsson
 from .distances.directed import Directed, both_ways
-from .distances.lattice import CellBoundary, both_ways_on_cells, cell_boundary, on_one_lattice
-from .overlap import volume_parts
+from .distances.lattice import (
+    CellBoundaries,
+    both_ways_on_cells,
+    cell_boundary,
+    on_one_lattice,
+    whole_boundaries,
+)
+from .overlap import counted_parts, volume_parts
 from .volumes import Q_ACCURACY, VolumeParts
 
 if TYPE_CHECKING:
     from .lesions.matching import Lesions
 
+Shapes = tuple[Shape | None, Shape | None]
 _NOTABLE_OVERLAP = 0.002
 """Of the union. Smoothing leaves many meshes with less."""
 
@@ -40,7 +47,7 @@ class SegmentPair:
         self.name = pair.name
         self.status = pair.status
         self.limit = pair.limit
-        self.shapes = measured_shapes(pair, options)
+        self.shapes, self._lattice = _measured(pair, options)
         self.workers = workers
         self.notes: list[Note] = []
         self.thickness_mm = pair.thickness_mm or 1.0
@@ -58,6 +65,8 @@ class SegmentPair:
     @once
     def volume_parts(self) -> VolumeParts | None:
         """The shared volume and each side's own; None if a side is too open to have a volume."""
+        if masks := self._counted:
+            return counted_parts([masks])[0]
         notes: list[tuple[str, str]] = []
         cells = self._options.cells
         parts = volume_parts(self.shapes, self.limit, self.workers, notes, cells)
@@ -75,12 +84,40 @@ class SegmentPair:
             )
         return parts
 
+    @property
+    def _counted(self) -> OnLattice | None:
+        """The masks, if their volume parts are counts of all their voxels."""
+        return self._lattice if self.limit is None and self._options.cells is None else None
+
+    @staticmethod
+    def volume_parts_together(pairs: Sequence[SegmentPair]) -> bool:
+        """Measure `volume_parts` in one call for the pairs that allow it. Did all of them?"""
+        counted = {pair: masks for pair in pairs if (masks := pair._counted)}
+        for pair, parts in zip(counted, counted_parts([*counted.values()]), strict=True):
+            vars(pair)["volume_parts"] = parts
+        return len(counted) == sum(all(pair.shapes) for pair in pairs)
+
+    @staticmethod
+    def distances_together(pairs: Sequence[SegmentPair]) -> bool:
+        """Measure `distances` in a few calls for the pairs that allow it. Did all of them?"""
+        both = [pair for pair in pairs if all(pair.shapes)]
+        convention, workers = CONVENTIONS[pairs[0]._options.convention], pairs[0].workers
+        whole = {p: masks for p in both if p.limit is None and (masks := p._on_cells)}
+        if convention.keys or len({masks.first.grid.axes for masks in whole.values()}) != 1:
+            return not both
+        *sides, offsets = zip(*whole.values(), strict=True)
+        ours, theirs = workers.map(lambda side: whole_boundaries(side, convention.pattern), sides)
+        found = both_ways_on_cells(ours, theirs, offsets, workers) if ours and theirs else ()
+        for pair, ways in zip(whole, found, strict=False):
+            vars(pair)["distances"] = ways
+        return len(found) == len(both)
+
     @once
     def distances(self) -> Sequence[Directed]:
         """The distances from the reference and from the candidate, if both have a surface."""
         if not all(self.shapes):
             return ()
-        if self._offset is None:
+        if self._on_cells is None:
             first, second = self.boundaries
             if first and second:
                 return both_ways(first, second, self._options.sample_mm, self.workers)
@@ -91,7 +128,7 @@ class SegmentPair:
         else:
             ours, theirs = self._cell_boundaries
             if ours and theirs:
-                return both_ways_on_cells(ours, theirs, self._offset, self.workers)
+                return both_ways_on_cells(ours, theirs, [self._on_cells.offset], self.workers)[0]
         self.note("no_surface", "a side has no surface to measure distances on")
         return ()
 
@@ -105,7 +142,7 @@ class SegmentPair:
         """Whether either side has a surface inside the limit."""
         if not all(self.shapes):
             return any(self.shapes)
-        return any(self.boundaries if self._offset is None else self._cell_boundaries)
+        return any(self.boundaries if self._on_cells is None else self._cell_boundaries)
 
     @once
     def boundaries(self) -> list[Boundary | None]:
@@ -115,12 +152,12 @@ class SegmentPair:
         return boundaries((reference, candidate), self.limit, self.workers)
 
     @once
-    def _offset(self) -> list[int] | None:
+    def _on_cells(self) -> OnLattice | None:
         convention = CONVENTIONS[self._options.convention]
-        return on_one_lattice(self.shapes, self.limit, convention, self._options.sample_mm)
+        return on_one_lattice(self._lattice, self.limit, convention, self._options.sample_mm)
 
     @once
-    def _cell_boundaries(self) -> list[CellBoundary | None]:
+    def _cell_boundaries(self) -> list[CellBoundaries | None]:
         convention = CONVENTIONS[self._options.convention]
         masks = [shape for shape in self.shapes if isinstance(shape, Mask)]
         return self.workers.map(lambda mask: cell_boundary(mask, self.limit, convention), masks)
@@ -149,18 +186,24 @@ class SegmentPair:
         return ~across if self._pair.thickness_mm else np.ones(3, bool)
 
 
-def measured_shapes(pair: Pair, options: Options) -> tuple[Shape | None, Shape | None]:
+def measured_shapes(pair: Pair, options: Options) -> Shapes:
     """The pair's shapes as they are measured."""
+    return _measured(pair, options)[0]
+
+
+def _measured(pair: Pair, options: Options) -> tuple[Shapes, OnLattice | None]:
+    """Also how they lie on one lattice, if they do."""
     reference, candidate = pair.shapes
-    if isinstance(reference, Mask) and isinstance(candidate, Mask):
-        offset = reference.grid.offset_of(candidate.grid)
-        if offset is not None:  # One lattice, so the headers' noise must not show as distance.
-            affine = shifted(reference.affine, offset)
-            if affine.tobytes() != candidate.affine.tobytes():
-                candidate = replace(candidate, affine=affine)
+    if masks := on_lattice(reference, candidate):  # The headers' noise must not show as distance.
+        first, second, offset = masks
+        affine = shifted(first.affine, np.array(offset))
+        if affine.tobytes() != second.affine.tobytes():
+            candidate = Mask(second.labels, second.code, affine, second.count, second.stored_axes)
+            masks = OnLattice(first, candidate, offset)
     if options.surface == "slicer":
-        return _smoothed(reference, options.smoothing), _smoothed(candidate, options.smoothing)
-    return reference, candidate
+        smoothing = options.smoothing
+        return (_smoothed(reference, smoothing), _smoothed(candidate, smoothing)), None
+    return (reference, candidate), masks
 
 
 def measured_instances(

@@ -45,6 +45,9 @@ class Mode(Generic[Measured]):
     tables: Mapping[str, DetailTable] = field(default_factory=dict)
     pool: Callable[[Sequence[Row], Options], Row] = lambda rows, options: {}
     """A segment's `pooled` columns, from all that `measure` gave for its slices."""
+    together: Callable[[Sequence[Measured]], bool] | None = None
+    """Makes what `measure` reads for several small pairs at once, which is quicker, and tells
+    whether nothing slow is left."""
 
 
 @dataclass(frozen=True)
@@ -61,5 +64,4 @@ class Family:
 
 def families(words: Iterable[str] = FAMILIES) -> list[Family]:
     """The families that these words of the option `metrics` stand for, in their listed order."""
-    modules = (module for word, own in FAMILIES.items() if word in words for module in own)
-    return [_imported(module, __name__).FAMILY for module in modules]
+    return [_imported(m, __name__).FAMILY for w, own in FAMILIES.items() if w in words for m in own]

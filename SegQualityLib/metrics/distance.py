@@ -14,11 +14,11 @@ from ..columns import Column, Row, distance_column
 from ..measure.distances.conventions import CONVENTIONS
 from ..measure.distances.directed import Directed
 from ..measure.distances.samples import Samples, first_of_largest
+from ..measure.pair import SegmentPair
 from ..options import Options
 from . import Family, Mode
 
 if TYPE_CHECKING:
-    from ..measure.pair import SegmentPair
     from ..measure.planar.pair import SlicePair
 
 _two_way = partial(distance_column, symmetric=True)
@@ -95,8 +95,8 @@ def _dice_columns(options: Options) -> tuple[Column, ...]:
 
 
 def _tolerances_mm(segment: str, options: Options) -> dict[str, float]:
-    tolerances = {f"surface_dice_{t:g}mm": t for t in options.common_tolerances}
-    own = options.structure(segment).tolerance_mm
+    tolerances = {_dice_column(t).name: t for t in options.common_tolerances}
+    own = options.structure(segment).tolerance_mm if options.declared else None
     return tolerances if own is None else tolerances | {"surface_dice": own}
 
 
@@ -120,30 +120,33 @@ def measure(pair: SegmentPair, options: Options) -> Row:
 
 def _reduced(*ways: Directed, tolerances: dict[str, float], options: Options) -> Row:
     forth, back = ways
-    sides = forth.samples, back.samples
-    area = forth.samples.total + back.samples.total
+    sides = ours, theirs = forth.samples, back.samples
+    area, means = ours.total + theirs.total, (ours.mean(), theirs.mean())
     largest = forth.largest_mm, back.largest_mm
-    worst = ways[first_of_largest(largest)]
-    row = {
+    r, a, s = ways[first_of_largest(largest)].worst_ras
+    row = _pooled(sides, options) | {
         "hd_mm": max(largest),
-        **_pooled(sides, options),
-        "masd_mm": (forth.samples.mean() + back.samples.mean()) / 2,
+        "masd_mm": sum(means) / 2,
         "hd_reference_mm": forth.largest_mm,
         "hd_candidate_mm": back.largest_mm,
-        "mean_reference_mm": forth.samples.mean(),
-        "mean_candidate_mm": back.samples.mean(),
+        "mean_reference_mm": means[0],
+        "mean_candidate_mm": means[1],
         "signed_mean_mm": (back.outward_moment - forth.outward_moment) / area,
+        "worst_r_mm": r,
+        "worst_a_mm": a,
+        "worst_s_mm": s,
     }
-    row |= {f"worst_{axis}_mm": at for axis, at in zip("ras", worst.worst_ras, strict=True)}
     for name, tolerance in tolerances.items():
-        row[name] = sum(side.weight_within(tolerance + forth.margin_mm) for side in sides) / area
+        within = tolerance + forth.margin_mm
+        row[name] = (ours.weight_within(within) + theirs.weight_within(within)) / area
     return row
 
 
 def _pooled(sides: Sequence[Samples], options: Options) -> Row:
     percentile = CONVENTIONS[options.convention].percentile
     row = {_percentile_column(p).name: percentile(sides, p) for p in options.percentiles}
-    return row | {"assd_mm": sum(s.moment for s in sides) / sum(s.total for s in sides)}
+    ours, theirs = sides
+    return row | {"assd_mm": (ours.moment + theirs.moment) / (ours.total + theirs.total)}
 
 
 def _planar_columns(options: Options) -> tuple[Column, ...]:
@@ -200,5 +203,7 @@ def _sentence(options: Options, planar: bool) -> str:
 
 
 FAMILY = Family(
-    _sentence, Mode(columns, measure), Mode(_planar_columns, _in_plane, pool=_over_slices)
+    _sentence,
+    Mode(columns, measure, together=SegmentPair.distances_together),
+    Mode(_planar_columns, _in_plane, pool=_over_slices),
 )

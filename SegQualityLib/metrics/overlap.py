@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 from ..columns import Column, Row, volume_column
 from ..measure import error_regions
 from ..measure.overlap import q_error
+from ..measure.pair import SegmentPair
 from ..options import Options
 from . import DetailTable, Family, Mode
 
 if TYPE_CHECKING:
-    from ..measure.pair import SegmentPair
     from ..measure.planar.pair import SlicePair
 
 _share = partial(Column, better="higher", aggregate="pooled")
@@ -123,7 +123,12 @@ _ERRORS = DetailTable(
 )
 FAMILY = Family(
     _sentence,
-    Mode(lambda options: RATIO_COLUMNS + _VOLUME_COLUMNS, _by_volume, {"errors": _ERRORS}),
+    Mode(
+        lambda options: RATIO_COLUMNS + _VOLUME_COLUMNS,
+        _by_volume,
+        {"errors": _ERRORS},
+        together=SegmentPair.volume_parts_together,
+    ),
     Mode(
         lambda options: (*RATIO_COLUMNS, *_AREA_COLUMNS, _AREA_DIFFERENCE),
         _by_area,

@@ -47,8 +47,8 @@ class Options(
         if self.protocol is not None and self.protocol_settings is None:
             given = {n: v for n, v in self.keywords().items() if v is not getattr(Options, n)}
             vars(self).update(_under_protocol(given))
-        for field in self.__dataclass_fields__.values():
-            value = getattr(self, field.name)
+        for name, value in list(vars(self).items()):
+            field = self.__dataclass_fields__[name]
             if value is field.default:
                 continue
             try:
@@ -84,7 +84,10 @@ class Options(
             nearest = difflib.get_close_matches(keyword, names) or sorted(names)
             raise InputError(f"There is no option {keyword}. Did you mean {', '.join(nearest)}?")
         unread = keywords.get("protocol") is not None and keywords.get("protocol_settings") is None
-        return cls(**_under_protocol(keywords) if unread else keywords)
+        options = object.__new__(cls)  # The class has the defaults, which are slow to set.
+        vars(options).update(_under_protocol(keywords) if unread else keywords)
+        options.__post_init__()
+        return options
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any]) -> Options:
@@ -134,7 +137,7 @@ class Options(
         given = (structure.tolerance_mm is not None for structure in self.declared)
         return isinstance(self.tolerances, dict) or any(given)
 
-    @property
+    @once
     def limits(self) -> list[str]:
         """The headings of the limits that any structure has, such as `min_dice`."""
         every = (h for s in self.declared for h, limit in s.limits.items() if limit is not None)
@@ -142,7 +145,7 @@ class Options(
 
     def for_segment(self, name: str) -> Options:
         """These options, with that row's own `path_tolerance`."""
-        own = self.structure(name).path_tolerance_mm
+        own = self.structure(name).path_tolerance_mm if self.declared else None
         return self if own is None else dataclasses.replace(self, path_tolerance=own)
 
     def changed(self, names: Iterable[str]) -> list[str]:

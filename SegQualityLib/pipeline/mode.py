@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -126,7 +126,9 @@ def check_options(options: Options, mode: Mode) -> list[Note]:
         used |= (
             {"path_tolerance"} if "path" in with_limited_columns(options, mode).metrics else set()
         )
-        unused = options.changed(f.name for f in fields(SliceOptions) if f.name not in used)
+        unused = [
+            name for name in options.changed(SliceOptions.__dataclass_fields__) if name not in used
+        ]
         text = "Options of the 2D mode have no effect in 3D"
     else:
         unused = options.changed(["cells"])

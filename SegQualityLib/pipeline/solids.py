@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
+from itertools import chain
 
 from ..columns import SEGMENT_COLUMNS, SURFACE, Column, Row
 from ..geometry.mask import Mask
@@ -14,8 +16,12 @@ from ..results.notes import Note
 from ..runtime.threads import Workers
 from .progress import progress_by_cost
 
-Measure = Callable[[Pair, Options, Workers], tuple[Row, list[Note]]]
+Outcome = tuple[Row, list[Note]]
+Measure = Callable[[Pair, Options, Workers], Outcome]
 _FEW_TRIANGLES = 10_000
+_TRIANGLES_IN_BATCH = 150_000
+_VOXELS_FOR_TRIANGLE = 64
+"""So many voxels of a box count as a triangle, which bounds the memory of a batch."""
 
 
 def columns(options: Options) -> tuple[Column, ...]:
@@ -36,13 +42,13 @@ def values_of(pair: SegmentPair, options: Options, chosen: list[Family]) -> Row:
     return row
 
 
-def measure_pair(pair: Pair, options: Options, workers: Workers) -> tuple[Row, list[Note]]:
+def measure_pair(pair: Pair, options: Options, workers: Workers) -> Outcome:
     """One pair's row, and what the user should know about it."""
     options = options.for_segment(pair.name)
     return row_of(pair, SegmentPair(pair, options, workers), options)
 
 
-def row_of(pair: Pair, prepared: SegmentPair, options: Options) -> tuple[Row, list[Note]]:
+def row_of(pair: Pair, prepared: SegmentPair, options: Options) -> Outcome:
     values = values_of(prepared, options, families(options.metrics))
     return pair.heading() | values | {"surface": options.surface}, prepared.notes
 
@@ -53,10 +59,43 @@ def measure_solids(
     costs = [_cost(pair) for pair in pairs]
     order = sorted(range(len(pairs)), key=lambda index: -costs[index])  # No thread is left waiting.
     workers = workers.only_if(sum(costs) > _FEW_TRIANGLES or not all(map(_is_counted, pairs)))
+    may_share = measure is measure_pair and options.surface == "voxels"
+    batches = _batches(order, pairs, costs) if may_share else [[index] for index in order]
+
+    def outcomes_of(batch: list[int]) -> list[Outcome]:
+        own = [pairs[index] for index in batch]
+        return _together(own, options, workers) if own[1:] else [measure(own[0], options, workers)]
+
     done = progress_by_cost(costs, workers)
-    measured = workers.map(lambda i: measure(pairs[i], options, workers), order, done)
-    in_order = [outcome for _, outcome in sorted(zip(order, measured, strict=True))]
+    measured = workers.map(outcomes_of, batches, lambda batch: list(map(done, batch)))
+    in_order = [found for _, found in sorted(zip(chain(*batches), chain(*measured), strict=True))]
     return [row for row, _ in in_order], [note for _, notes in in_order for note in notes]
+
+
+def _batches(order: list[int], pairs: list[Pair], costs: list[float]) -> list[list[int]]:
+    """Small pairs of whole masks share a batch, since threads queue for the GIL after each call."""
+    batches: list[list[int]] = []
+    room = 0.0
+    for index in order:
+        pair, size = pairs[index], math.inf
+        if pair.limit is None and _is_counted(pair):
+            voxels = sum(shape.labels.size for shape in pair.shapes if isinstance(shape, Mask))
+            size = max(costs[index], voxels / _VOXELS_FOR_TRIANGLE)
+        if size > room:
+            batches.append([])
+            room = _TRIANGLES_IN_BATCH
+        batches[-1].append(index)
+        room -= size
+    return batches
+
+
+def _together(pairs: list[Pair], options: Options, workers: Workers) -> list[Outcome]:
+    own = [options.for_segment(pair.name) for pair in pairs]
+    prepared = [SegmentPair(*both, workers) for both in zip(pairs, own, strict=True)]
+    modes = [family.solid for family in families(options.metrics) if family.solid]
+    finished = [mode.together and mode.together(prepared) for mode in modes]
+    rest = zip(pairs, prepared, own, strict=True)
+    return workers.only_if(not all(finished)).map(lambda each: row_of(*each), rest)
 
 
 def _is_counted(pair: Pair) -> bool:

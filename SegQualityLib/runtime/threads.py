@@ -18,7 +18,8 @@ Progress = Callable[[float, str], object]
 
 
 _REPORT_S = 0.05
-"""How often the caller's thread wakes. Each time costs the others the GIL."""
+"""How often the caller's thread wakes. Each time costs the others the GIL, but without it
+Windows would ignore Ctrl-C."""
 
 
 def available_cores() -> int:
@@ -43,7 +44,8 @@ class Workers:
     """Runs `nogil` work side by side. `map` may be nested, and results never depend on threads.
 
     `Workers()` runs everything on the calling thread; `running` makes one with threads of its own,
-    which start at the first `map` of several items.
+    which start at the first `map` of several items. The calling thread is one of them, unless it
+    must be free to report progress.
 
     A thread that waits for a nested `map` works on nested items meanwhile, its own or another's,
     so no core idles. `concurrent.futures` cannot do that. Never call `map` while holding a lock.
@@ -57,11 +59,13 @@ class Workers:
     ) -> None:
         self._progress = progress
         self._cancel = cancel
-        self._unstarted = threads if threads > 1 else 0
+        self._unstarted = threads - (progress is None) if threads > 1 else 0
         self._threads: list[threading.Thread] = []
+        self._at_work: set[int] = set()
+        """The threads that are in an item of a shared `map`."""
         self._waiting: list[_Batch] = []
-        self._changed = threading.Condition()
         self._ended = False
+        self._interrupt: BaseException | None = None
 
     def check(self) -> None:
         """Raise `Cancelled` if the run should stop; long loops call this between steps."""
@@ -86,42 +90,46 @@ class Workers:
         """`function` of each item, in order. `done` is called on this thread for each finished."""
         items = list(items)
         values: list[Value] = []
-        if self._unstarted and len(items) > 1:
-            self._start()
-        nested = bool(self._threads) and threading.current_thread() in self._threads
         for item in items:
-            # Sharing pays only once the other threads have nothing of their own left.
-            shared = len(items) - len(values) > 1 and not (nested and self._waiting)
-            if self._threads and shared and not self._ended:
-                return values + self._shared(_Batch(function, items[len(values) :], nested), done)
+            if (self._threads or self._unstarted) and len(items) - len(values) > 1:
+                nested = threading.get_ident() in self._at_work
+                # Sharing pays only once the other threads have nothing of their own left.
+                if not (nested and self._waiting) and not self._ended and self._start():
+                    rest = _Batch(function, items[len(values) :], nested)
+                    return values + self._shared(rest, done)
             self.check()
             values.append(function(item))
             done(item)
         return values
 
-    def _start(self) -> None:
+    def _start(self) -> bool:
+        """Whether there are threads."""
         count, self._unstarted = self._unstarted, 0
+        if count:
+            self._changed = threading.Condition()
         with suppress(RuntimeError):  # No memory for another thread; fewer give the same result.
             for _ in range(count):
                 thread = threading.Thread(target=self._serve, name="segquality", daemon=True)
                 thread.start()
                 self._threads.append(thread)
+        return bool(self._threads)
 
     def _shared(self, batch: _Batch, done: Callable[[Any], object]) -> list[Any]:
         with self._changed:
             self._waiting.append(batch)
             self._changed.notify_all()
-        while batch.nested and self._work_once(batch):
-            pass
-        told = 0
+        told, helps = 0, batch.nested or self._progress is None
         while told < len(batch.items):
-            batch.complete.wait(_REPORT_S)  # Without a time-out, Windows would ignore Ctrl-C too.
+            if helps:
+                self._work_once(batch)
+            else:
+                batch.complete.wait(_REPORT_S)
             for index in batch.finished[told:]:
                 told += 1
                 if not batch.errors:
                     done(batch.items[index])
         if batch.errors:  # The first item's wins, whichever failed first, so that messages repeat.
-            raise batch.errors[min(batch.errors)]
+            raise self._interrupt or batch.errors[min(batch.errors)]
         return batch.values
 
     def map_spans(
@@ -149,17 +157,25 @@ class Workers:
                     break
                 if self._ended and not awaited:
                     return False
-                self._changed.wait()
+                self._changed.wait(_REPORT_S if awaited else None)
             index = batch.started
             batch.started += 1
             if batch.started == len(batch.items):
                 self._waiting.remove(batch)
+        thread = threading.get_ident()
+        outermost = thread not in self._at_work
+        self._at_work.add(thread)
         try:
             if index < min(batch.errors.copy(), default=len(batch.items)):
                 self.check()
                 batch.values[index] = batch.function(batch.items[index])
+        except KeyboardInterrupt as error:  # It stops all work, and comes before what that raises.
+            self._interrupt, self._ended = error, True
+            batch.errors[index] = error
         except BaseException as error:
             batch.errors[index] = error
+        if outermost:
+            self._at_work.remove(thread)
         with self._changed:
             batch.left -= 1
             batch.finished.append(index)
@@ -184,8 +200,9 @@ def running(
     try:
         yield workers
     finally:
-        with workers._changed:
-            workers._ended = True
-            workers._changed.notify_all()
+        workers._ended = True
+        if workers._threads:
+            with workers._changed:
+                workers._changed.notify_all()
         for thread in workers._threads:
             thread.join()

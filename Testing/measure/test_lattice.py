@@ -38,6 +38,22 @@ def any_pair(random):
     return first, second
 
 
+def stored_otherwise(array, random):
+    axes, flips = random.permutation(3), tuple(np.flatnonzero(random.integers(2, size=3)))
+    stored = np.flip(array, flips).transpose(axes).copy()
+    return np.flip(stored.transpose(np.argsort(axes)), flips)
+
+
+def many_labels(random, kind=np.uint8):
+    """Two maps of ragged blocks, in rows of any length, with a label that one of them lacks."""
+    shape, values = tuple(random.permutation([9, 21, 75])), np.array([0, 0, 1, 2, 3, 4, 5, 250])
+    coarse = random.choice(values * (np.iinfo(kind).max // 255), (4, 4, 4)).astype(kind)
+    first = coarse[np.ix_(*(np.arange(n) * 4 // n for n in shape))]
+    second = np.roll(first, random.integers(-2, 3, 3), (0, 1, 2))
+    second[(random.random(shape) < 0.02) | (second == second.max())] = 0
+    return first, second
+
+
 def assert_as_on_triangles(*inputs, **keywords):
     ours = solids.measured(*inputs, **keywords)
     with mock.patch("SegQualityLib.measure.pair.on_one_lattice", return_value=None):
@@ -78,14 +94,37 @@ def test_so_they_do_in_many_tasks_whatever_the_threads(monkeypatch):
 def test_how_voxels_lie_in_memory_changes_no_digit(seed):
     random = np.random.default_rng(seed)
 
-    def stored_otherwise(array):
-        axes, flips = random.permutation(3), tuple(np.flatnonzero(random.integers(2, size=3)))
-        stored = np.flip(array, flips).transpose(axes).copy()
-        return np.flip(stored.transpose(np.argsort(axes)), flips)
-
     pair, spacing = any_pair(random), (0.5, 1, 2)
     expected = solids.measured(*pair, spacing=spacing)
-    assert solids.measured(*map(stored_otherwise, pair), spacing=spacing) == expected
+    assert (
+        solids.measured(*(stored_otherwise(a, random) for a in pair), spacing=spacing) == expected
+    )
+
+
+@pytest.mark.parametrize("kind", [np.uint8, np.uint16])
+@pytest.mark.parametrize("seed", range(6))
+def test_voxels_are_counted_as_numpy_counts_them_however_they_are_stored(seed, kind):
+    random = np.random.default_rng(seed)
+    first, second = many_labels(random, kind)
+    stored = [stored_otherwise(array, random) for array in (first, second)]
+    rows = sq.compare(*stored, spacing=(1, 1, 1), metrics="overlap").rows
+    assert [int(row["segment"]) for row in rows] == np.unique(first[first > 0]).tolist()
+    for row in rows:
+        ours, theirs = (array == int(row["segment"]) for array in (first, second))
+        counts = [ours.sum(), (ours > theirs).sum(), (ours < theirs).sum()]
+        names = "reference_volume_mm3", "false_negative_mm3", "false_positive_mm3"
+        assert [row[name] for name in names] == counts
+
+
+@pytest.mark.parametrize("convention", ["surface", "deepmind", "medpy"])
+@pytest.mark.parametrize("seed", range(3))
+def test_pairs_in_one_batch_have_the_digits_that_they_have_alone(seed, convention):
+    random = np.random.default_rng(seed)
+    affine = any_lattice(random)
+    maps = [sq.Labelmap(stored_otherwise(array, random), affine) for array in many_labels(random)]
+    rows = sq.compare(*maps, convention=convention).rows
+    alone = [sq.compare(*maps, convention=convention, segments=row["segment"]) for row in rows]
+    assert len(rows) > 3 and str(list(rows)) == str([result.rows[0] for result in alone])
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -50,3 +50,25 @@ def test_a_lone_item_stays_on_the_calling_thread_and_can_still_share_its_own_wor
     with running(2) as workers:
         ((thread, arrivals),) = workers.map(alone, [0])
     assert thread is threading.current_thread() and sorted(arrivals) == [0, 1]
+
+
+@pytest.mark.parametrize("progress", [None, lambda share, step: None])
+def test_the_calling_thread_works_too_unless_it_reports_progress(progress):
+    meeting = threading.Barrier(2, timeout=30)
+    with running(2, progress) as workers:
+        found = workers.map(lambda _: (meeting.wait(), threading.current_thread())[1], (0, 1))
+    assert (threading.current_thread() in found) == (progress is None)
+
+
+def test_ctrl_c_on_the_calling_thread_stops_the_others_and_is_what_is_raised():
+    meeting, caller = threading.Barrier(2, timeout=30), threading.current_thread()
+
+    def work(_):
+        meeting.wait()
+        if threading.current_thread() is caller:
+            raise KeyboardInterrupt
+        while True:
+            workers.check()
+
+    with pytest.raises(KeyboardInterrupt), running(2) as workers:
+        workers.map(work, (0, 1))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -54,6 +54,8 @@ class ExtraAxes:
 
     def at_frame(self, array: np.ndarray) -> tuple[list[np.ndarray], list[Note]]:
         """The volumes of the chosen frame of an array [i, j, k, ...], where time comes first."""
+        if array.ndim == 3:
+            return [array], []
         self.check(array.shape[3:])
         array = array.squeeze(tuple(n for n in range(3, array.ndim) if array.shape[n] == 1))
         notes = []
@@ -83,7 +85,8 @@ def decode_in_order(
         decoded = decode_array(volumes[0], affine, threshold)
     else:
         decoded = _classes(volumes, affine, axes.first_is_class, threshold)
-    return replace(decoded, notes=notes + decoded.notes)
+    decoded.notes[:0] = notes
+    return decoded
 
 
 def decode_slabs(

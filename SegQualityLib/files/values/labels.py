@@ -56,7 +56,7 @@ def with_names(segments: list[Segment], table: dict[int, Entry]) -> list[Segment
             )
         return replace(segment, color=entry.color) if entry else segment
 
-    return list(map(named, segments))
+    return list(map(named, segments)) if table else segments
 
 
 def without_names(loaded: Segmentation) -> Segmentation:

@@ -41,11 +41,18 @@ def look_around(tables: Any, target: Blocks, ijk: Vector, work: Any, ranks: Any)
 
 
 @inline
-def ceiling_nearby(tables: Any, target: Blocks, ijk: Vector, triangle: int, work: Any) -> float:
-    """What the distance of no point exceeds, on a triangle whose centroid is not `FAR`."""
+def ceiling_nearby(
+    tables: Any, target: Blocks, ijk: Vector, triangle: int, enough: float, work: Any
+) -> float:
+    """What the distance of no point exceeds, on a triangle whose centroid is not `FAR`.
+
+    It is the least that the table has, or the first that is no more than `enough`.
+    """
     keys, steps = numbers(target.keys, flat_of(target.layout, ijk)), numbers(work.steps, 0)
     ceilings, least = numbers(tables.ceilings, triangle * STEPS), as_int(NO_CEILING)
     for step in range(tables.step_count):
         key = as_int(keys[steps[step]])
         least = min(least, as_int(ceilings[key * TRIANGLES * STEPS + step]))
+        if least * tables.ceiling_mm <= enough:
+            break
     return least * tables.ceiling_mm

@@ -6,7 +6,7 @@ from ..compiling import as_int, bare_kernel, inline
 from ..lanes import WIDTH
 from ..pointers import numbers, put
 from ..vectors import mapped, row
-from .blocks import Blocks
+from .blocks import Index, blocks_of
 from .nearby import find_steps, look_around
 from .search import begin, search
 from .tables import FAR, SIXTHS, place_of
@@ -25,14 +25,14 @@ def _cell_and_sixth(index: float) -> tuple[int, int, float]:
 @bare_kernel
 def look_up(
     table: np.ndarray,
-    target: Blocks,
+    cells: Index,
     to_cells: np.ndarray,
     points: np.ndarray,
     distances: np.ndarray,
     works: np.ndarray,
 ) -> None:
     """Fill in the distance of each point that the table has, and -1 for the others."""
-    tables, work = table[0], works[0]
+    tables, work, target = table[0], works[0], blocks_of(cells, as_int(0))
     find_steps(tables, target, work)
     for index in range(len(points)):
         x, y, z = mapped(to_cells, row(points, index))
@@ -53,14 +53,14 @@ def look_up(
 @bare_kernel
 def search_points(
     table: np.ndarray,
-    target: Blocks,
+    cells: Index,
     to_cells: np.ndarray,
     points: np.ndarray,
     distances: np.ndarray,
     works: np.ndarray,
 ) -> None:
     """Fill in the distances of any points. Neighbours should follow each other."""
-    tables, work = table[0], works[0]
+    tables, work, target = table[0], works[0], blocks_of(cells, as_int(0))
     begin(tables, target, work)
     for first in range(0, len(points), WIDTH):
         size = min(WIDTH, len(points) - first)

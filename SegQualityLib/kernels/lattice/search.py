@@ -51,7 +51,7 @@ PACKET = [
 @inline
 def begin(tables: Any, target: Blocks, work: Any) -> None:
     """Make `work` ready. A search starts from the last one's answer, so give it any triangle."""
-    block = target.blocks[0]
+    block = target.blocks[target.first]
     ijk = plus(row(block.ijk, 0), row(tables.in_block, lowest_bit(block.cells)))
     key = as_int(numbers(target.keys, flat_of(target.layout, ijk))[0])
     work.nearest[WIDTH - 1], work.number = numbers(tables.triangles, 8 * key)[0], 0
@@ -168,7 +168,7 @@ def search(tables: Any, target: Blocks, work: Any) -> None:
     work.number += 1
 
     stack, listed = numbers(work.stack, 0), numbers(work.vertices, 0)
-    child, depth, count, wanted = len(nodes) - 1, as_int(0), as_int(0), True
+    child, depth, count, wanted = target.root, as_int(0), as_int(0), True
     while wanted:
         if child >= 0:
             depth = _push_children(nodes, child, (low, high), bound, stack, depth)

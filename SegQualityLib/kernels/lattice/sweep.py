@@ -14,7 +14,7 @@ from ..lanes import WIDTH, lesser
 from ..pointers import numbers, put
 from ..vectors import Vector, row
 from .bits import ROW, lowest_bit, without_lowest_bit
-from .blocks import Blocks, flat_of
+from .blocks import Blocks, Index, blocks_of, flat_of
 from .farthest import (
     PIECES,
     ceiling_of,
@@ -38,6 +38,7 @@ _PUT_OFF = 8192
 _TRIANGLE = 255
 """A listed sample is its cell's place in the batch, times 256, and its triangle."""
 
+OUTCOME_SIZE = 8
 WORK = np.dtype(
     [
         *PACKET,
@@ -67,6 +68,7 @@ WORK = np.dtype(
         ("common", "f8", (_COMMON, 2)),
         ("written", "i8"),
         ("moment", "f8"),
+        ("coincident", "f8"),
     ],
     align=True,
 )
@@ -115,6 +117,16 @@ def _look_up(
 
 
 @inline
+def _queue(tables: Any, number: int, work: Any) -> None:
+    """Give one of the batch's far samples a lane of the next packet."""
+    sample, lane = as_int(numbers(work.far, 0)[number]), np.uint64(work.queued)
+    put(work.queued_homes, work.queued, place_of(tables, row(work.batch, sample >> 8)))
+    work.queued_triangles[lane] = sample & _TRIANGLE
+    work.queued_weights[lane] = numbers(work.far_weights, 0)[number]
+    work.queued += 1
+
+
+@inline
 def _pack_queue(tables: Any, work: Any) -> None:
     for lane in range(WIDTH):
         own = lane if lane < work.queued else 0
@@ -159,87 +171,115 @@ def _take_up(tables: Any, target: Blocks, work: Any, tolerance: float) -> None:
         if numbers(work.put_off_limits, 0)[work.put_off] > work.largest:
             ijk = row(work.put_off_cells, work.put_off)
             triangle = as_int(numbers(work.put_off_triangles, 0)[work.put_off])
-            ceiling = ceiling_nearby(tables, target, ijk, triangle, work) - allowance
-            suspect(work, corners_of(tables, triangle, place_of(tables, ijk)), ceiling)
+            ceiling = ceiling_nearby(tables, target, ijk, triangle, work.largest + allowance, work)
+            suspect(work, corners_of(tables, triangle, place_of(tables, ijk)), ceiling - allowance)
+
+
+@inline
+def _start(tables: Any, target: Blocks, first: int, work: Any) -> None:
+    """Make `work` ready for a task whose samples begin at `first`."""
+    begin(tables, target, work)
+    find_steps(tables, target, work)
+    work.written, work.queued, work.waiting, work.put_off = first, 0, 0, 0
+    work.moment = work.coincident = work.largest = 0.0
+    put(work.worst, 0, (0.0, 0.0, 0.0))
+    for at in range(2 * _COMMON):
+        numbers(work.common, 0)[at] = 0.0
+
+
+@inline
+def _add_cells(
+    tables: Any,
+    source: Blocks,
+    target: Blocks,
+    block: Any,
+    offset: Vector,
+    eighths: np.ndarray,
+    cells: int,
+    work: Any,
+) -> int:
+    """Add a block's cells to the batch, unless they coincide. Returns the batch's new size."""
+    bits, coincident = block.cells, work.coincident
+    while bits:
+        own = plus(row(block.ijk, 0), row(tables.in_block, lowest_bit(bits)))
+        bits = without_lowest_bit(bits)
+        flat, ijk = flat_of(source.layout, own), plus(own, offset)
+        key, twin = numbers(source.keys, flat)[0], np.uint8(0)
+        if has_room(target, ijk, (as_int(0), as_int(0), as_int(0))):
+            twin = numbers(target.keys, flat_of(target.layout, ijk))[0]
+        share = numbers(eighths, flat)[0] / 8 if len(eighths) else 1.0
+        coincident += share * tables.totals[key] * (key == twin)
+        put(work.batch, cells, ijk)
+        keys = numbers(work.keys, 2 * cells)
+        keys[0], keys[1], numbers(work.shares, 0)[cells] = key, twin, share
+        cells += key != twin
+    work.coincident = coincident
+    return cells
 
 
 @bare_kernel
 def sweep(
     table: np.ndarray,
-    source: Blocks,
-    target: Blocks,
-    offset: Vector,
+    sources: Index,
+    targets: Index,
     eighths: np.ndarray,
-    span: tuple[int, int],
     accuracy: tuple[float, float],
+    tasks: np.ndarray,
     samples: np.ndarray,
+    outcomes: np.ndarray,
     works: np.ndarray,
-) -> tuple[int, int, float, float, float, Vector]:
-    """Measure from a span of the source's blocks, whose cell 0 is the target's `offset`.
+) -> None:
+    """Measure from spans of the sources' blocks, each to the target of the same number.
 
-    Unless `eighths` is empty, it has what each of the source's cells counts for. `accuracy` is
+    A row of `tasks` has that number, the span, and where the source's cell 0 lies in the target.
+    Unless `eighths` is empty, it has what each of the sources' cells counts for. `accuracy` is
     what counts as 0, and the tolerance of the largest distance. The two rows of `samples` get
     distances and weights, with equal short distances joined.
 
-    Returns where those begin and end, the coincident weight, the weighted sum of the distances
-    with those inside counting as negative, the largest distance, and its indices in the target.
+    A row of `outcomes` gets where those begin and end, the coincident weight, the weighted sum of
+    the distances with those inside counting as negative, the largest distance, and its indices in
+    the target.
     """
     tables, work, (zero, tolerance) = table[0], works[0], accuracy
-    begin(tables, target, work)
-    find_steps(tables, target, work)
-    first, common = source.blocks[span[0]].triangles, numbers(work.common, 0)
-    work.written, work.queued, work.waiting, work.moment, work.largest = first, 0, 0, 0.0, 0.0
-    put(work.worst, 0, (0.0, 0.0, 0.0))
-    for at in range(2 * _COMMON):
-        common[at] = 0.0
-    coincident, cells, work.put_off = 0.0, as_int(0), 0
-    for at in range(span[0], span[1]):
-        block, last = source.blocks[np.uint64(at)], at == span[1] - 1
-        bits = block.cells
-        while bits:
-            own = plus(row(block.ijk, 0), row(tables.in_block, lowest_bit(bits)))
-            bits = without_lowest_bit(bits)
-            flat, ijk = flat_of(source.layout, own), plus(own, offset)
-            key, twin = numbers(source.keys, flat)[0], np.uint8(0)
-            if has_room(target, ijk, (as_int(0), as_int(0), as_int(0))):
-                twin = numbers(target.keys, flat_of(target.layout, ijk))[0]
-            share = numbers(eighths, flat)[0] / 8 if len(eighths) else 1.0
-            coincident += share * tables.totals[key] * (key == twin)
-            put(work.batch, cells, ijk)
-            keys = numbers(work.keys, 2 * cells)
-            keys[0], keys[1], numbers(work.shares, 0)[cells] = key, twin, share
-            cells += key != twin
-        if cells < BLOCK_CELLS and not last:
-            continue
+    for task in range(len(tasks)):
+        (pair, start, stop), offset = row(tasks, 2 * task), row(tasks, 2 * task + 1)
+        source, target = blocks_of(sources, pair), blocks_of(targets, pair)
+        first, cells = source.blocks[np.uint64(start)].triangles, as_int(0)
+        _start(tables, target, first, work)
+        for at in range(start, stop):
+            block, last = source.blocks[np.uint64(at)], at == stop - 1
+            cells = _add_cells(tables, source, target, block, offset, eighths, cells, work)
+            if cells < BLOCK_CELLS and not last:
+                continue
 
-        far, doubtful = _look_up(tables, target, cells, samples, work)
-        cells = as_int(0)
-        _put_off(tables, doubtful, work)
-        for number in range(far + last):
-            if number < far:
-                sample, lane = as_int(numbers(work.far, 0)[number]), np.uint64(work.queued)
-                put(work.queued_homes, work.queued, place_of(tables, row(work.batch, sample >> 8)))
-                work.queued_triangles[lane] = sample & _TRIANGLE
-                work.queued_weights[lane] = numbers(work.far_weights, 0)[number]
-                work.queued += 1
-            if work.queued >= (WIDTH if number < far else 1):
-                _pack_queue(tables, work)
-                search(tables, target, work)
-                _count_queue(tables, samples, work)
-        if last or work.waiting >= _SUSPECTS or work.put_off >= _PUT_OFF:
-            while work.waiting or work.put_off:
-                likeliest_first(work)
-                while work.waiting:
-                    size = take_pieces(work)
-                    if size:
-                        search(tables, target, work)
-                        halve_pieces(tables, size, work, tolerance)
-                _take_up(tables, target, work, tolerance)
+            far, doubtful = _look_up(tables, target, cells, samples, work)
+            cells = as_int(0)
+            _put_off(tables, doubtful, work)
+            for number in range(far + last):
+                if number < far:
+                    _queue(tables, number, work)
+                if work.queued >= (WIDTH if number < far else 1):
+                    _pack_queue(tables, work)
+                    search(tables, target, work)
+                    _count_queue(tables, samples, work)
+            if last or work.waiting >= _SUSPECTS or work.put_off >= _PUT_OFF:
+                while work.waiting or work.put_off:
+                    likeliest_first(work)
+                    while work.waiting:
+                        size = take_pieces(work)
+                        if size:
+                            search(tables, target, work)
+                            halve_pieces(tables, size, work, tolerance)
+                    _take_up(tables, target, work, tolerance)
 
-    for at in range(_COMMON):
-        outside, inside = common[2 * at], common[2 * at + 1]
-        if outside + inside:
-            distance = tables.bin_distances[at] * (tables.bin_distances[at] >= zero)
-            _write(samples, work, distance, outside + inside, outside - inside)
-    worst = indices_of(tables, row(work.worst, 0))
-    return first, work.written, coincident, work.moment, work.largest, worst
+        for at in range(_COMMON):
+            outside, inside = numbers(work.common, 2 * at)[0], numbers(work.common, 2 * at)[1]
+            if outside + inside:
+                distance = tables.bin_distances[at] * (tables.bin_distances[at] >= zero)
+                _write(samples, work, distance, outside + inside, outside - inside)
+        found = numbers(outcomes, task * outcomes.shape[1])
+        found[0], found[1], found[2], found[3] = first, work.written, work.coincident, work.moment
+        found[4], (found[5], found[6], found[7]) = (
+            work.largest,
+            indices_of(tables, row(work.worst, 0)),
+        )

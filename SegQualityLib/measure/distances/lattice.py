@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from ...geometry.limit import Limit
-from ...geometry.mask import MARGIN, Mask
-from ...geometry.shape import Shape
+from ...geometry.mask import MARGIN, Mask, OnLattice, stored_cells
 from ...kernels.cells import FLYING_EDGES
 from ...kernels.lattice import blocks
-from ...kernels.lattice.sweep import WORK, sweep
-from ...kernels.lattice.tables import LOOSE_SURFACE, SURFACE, tables_for
+from ...kernels.lattice.sweep import OUTCOME_SIZE, WORK, sweep
+from ...kernels.lattice.tables import LOOSE_SURFACE, SURFACE, Pattern, tables_for
 from ...runtime.exceptions import InputError
 from ...runtime.threads import Workers
 from .conventions import Convention
@@ -22,41 +22,36 @@ from .directed import Directed, accuracies_mm
 from .limited_cells import limited_cells
 from .samples import Samples, first_of_largest
 
+Offset = tuple[int, ...]
 _BLOCKS_IN_TASK = 1024
-_WHOLE = np.empty((0, 0, 0), np.uint8)
+_WHOLE = np.empty(0, np.uint8)
 
 
 @dataclass(frozen=True, eq=False)
-class CellBoundary:
-    mask: Mask
+class CellBoundaries:
+    """The boundaries of masks whose lattices have the same axes."""
+
+    masks: Sequence[Mask]
     tables: np.ndarray
-    index: blocks.Blocks
+    index: blocks.Index
     eighths: np.ndarray
     """For how much each cell counts; empty if all count whole."""
 
 
 def on_one_lattice(
-    shapes: Sequence[Shape | None],
-    limit: Limit | None,
-    convention: Convention,
-    sample_mm: float | None,
-) -> list[int] | None:
-    """Where the second shape's first voxel lies in the first; None if both must be meshed."""
-    first, second = shapes
-    if isinstance(first, Mask) and isinstance(second, Mask):
-        offset = first.grid.offset_of(second.grid)
-        sampled = sample_mm is not None and sample_mm < _longest_edge_mm(first)
-        fits = convention.pattern is not SURFACE or (
-            not sampled and (limit is None or (limit.follows(first) and limit.follows(second)))
-        )
-        if offset is not None and fits:
-            return offset.tolist()
+    pair: OnLattice | None, limit: Limit | None, convention: Convention, sample_mm: float | None
+) -> OnLattice | None:
+    """The pair, if its distances can be measured on cells; None if both sides must be meshed."""
     if convention.pattern is not SURFACE:
+        if pair:
+            return pair
         raise InputError(
             "Other tools' conventions are defined only for two label maps on one grid, measured "
             'as voxels. Use convention="surface" for these inputs.'
         )
-    return None
+    if not pair or (sample_mm is not None and sample_mm < _longest_edge_mm(pair.first)):
+        return None
+    return pair if limit is None or all(map(limit.follows, pair[:2])) else None
 
 
 def _longest_edge_mm(mask: Mask) -> float:
@@ -65,56 +60,97 @@ def _longest_edge_mm(mask: Mask) -> float:
     return float(np.linalg.norm(places[:, None] - places, axis=2).max())
 
 
-def cell_boundary(mask: Mask, limit: Limit | None, convention: Convention) -> CellBoundary | None:
+def whole_boundaries(masks: Sequence[Mask], pattern: Pattern) -> CellBoundaries | None:
+    return _indexed(masks, stored_cells(masks), pattern, _WHOLE)
+
+
+def cell_boundary(mask: Mask, limit: Limit | None, convention: Convention) -> CellBoundaries | None:
     """None if the mask has no boundary inside the limit."""
-    pattern, eighths = convention.pattern, _WHOLE
+    pattern = convention.pattern
     if limit is None and convention.keys is None:
-        keys = mask.stored_cells()
-    else:
-        own = limited_cells(mask, limit)
-        cases = own.cells.cases
-        if convention.keys:
-            cases = convention.keys(cases, own.known)
-        else:
-            pattern, eighths = LOOSE_SURFACE if pattern is SURFACE else pattern, own.eighths
-        keys = blocks.Keys(cases, cases.shape[::-1])
-    tables = tables_for(mask.grid.axes, pattern)
+        return whole_boundaries([mask], pattern)
+    own = limited_cells(mask, limit)
+    if convention.keys:
+        keys = blocks.keys_of(convention.keys(own.cells.cases, own.known))
+        return _indexed([mask], keys, pattern, _WHOLE)
+    pattern = LOOSE_SURFACE if pattern is SURFACE else pattern
+    return _indexed([mask], blocks.keys_of(own.cells.cases), pattern, own.eighths.reshape(-1))
+
+
+def _indexed(
+    masks: Sequence[Mask], keys: blocks.Keys, pattern: Pattern, eighths: np.ndarray
+) -> CellBoundaries | None:
+    tables = tables_for(masks[0].grid.axes, pattern)
     index = blocks.index(keys, tables)
-    return CellBoundary(mask, tables, index, eighths) if index else None
+    return CellBoundaries(masks, tables, index, eighths) if index else None
 
 
 def both_ways_on_cells(
-    first: CellBoundary, second: CellBoundary, offset: Sequence[int], workers: Workers
-) -> list[Directed]:
-    """`offset` is where the second's first voxel lies in the first."""
-    ways = (first, second, tuple(-steps for steps in offset)), (second, first, tuple(offset))
-    return workers.map(lambda way: _directed(*way, workers), ways)
-
-
-def _directed(
-    source: CellBoundary, target: CellBoundary, offset: tuple[int, ...], workers: Workers
-) -> Directed:
-    tables, index, grid = target.tables, source.index, target.mask.grid
-    accuracy = accuracies_mm(min(grid.spacing_mm.tolist()))
-    # Only what is written takes memory, so there is room for every triangle's own sample.
-    samples = np.empty((2, index.blocks["triangles"][-1]))
-
-    def measure(*span: int) -> tuple:
-        work = np.empty(1, WORK)
-        return sweep(
-            tables, index, target.index, offset, source.eighths, span, accuracy, samples, work
-        )
-
-    starts, stops, coincident, moments, largest, places = zip(
-        *workers.map_spans(measure, len(index.blocks) - 1, _BLOCKS_IN_TASK), strict=True
+    first: CellBoundaries, second: CellBoundaries, offsets: Sequence[Offset], workers: Workers
+) -> list[tuple[Directed, ...]]:
+    """Both ways of each pair. `offsets` has where the second's first voxel lies in the first."""
+    ways = (
+        _Sweep(first, second, [(-i, -j, -k) for i, j, k in offsets]),
+        _Sweep(second, first, offsets),
     )
-    count = stops[0]
-    for start, stop in zip(starts[1:], stops[1:], strict=True):
-        for line in samples:
-            line[count : count + stop - start] = line[start:stop]
-        count += stop - start
-    top = first_of_largest(largest)
-    i, j, k = (steps - MARGIN for steps in places[top])
-    ras = [x * i + y * j + z * k + shift for x, y, z, shift in grid.affine.tolist()[:3]]
-    measured = Samples(samples[0, :count], samples[1, :count], math.fsum(coincident))
-    return Directed.of(measured, math.fsum(moments), (*ras, largest[top]), accuracy[0])
+    calls = sorted((call for way in ways for call in way.calls()), key=lambda call: -call[0])
+    workers.map(lambda call: call[1](), calls)
+    return list(zip(ways[0].directed(), ways[1].directed(), strict=True))
+
+
+class _Sweep:
+    """The distances from each source to its target, in tasks that depend on that pair alone."""
+
+    def __init__(
+        self, sources: CellBoundaries, targets: CellBoundaries, offsets: Sequence[Offset]
+    ) -> None:
+        self._sources, self._targets = sources, targets
+        self._accuracy = accuracies_mm(min(targets.masks[0].grid.spacing_mm.tolist()))
+        trees = sources.index.trees
+        spans = zip(trees["first"].tolist(), trees["end"].tolist(), offsets, strict=True)
+        self._tasks = [
+            (pair, start, min(start + _BLOCKS_IN_TASK, end), *offset)
+            for pair, (first, end, offset) in enumerate(spans)
+            for start in range(first, end, _BLOCKS_IN_TASK)
+        ]
+        # Only what is written takes memory, so there is room for every triangle's own sample.
+        self._samples = np.empty((2, sources.index.blocks["triangles"][-1]))
+        self._outcomes = np.empty((len(self._tasks), OUTCOME_SIZE))
+
+    def calls(self) -> Iterator[tuple[int, Callable[[], None]]]:
+        """What must be called, each with its number of blocks. Small tasks share a call."""
+        first = 0
+        for end, task in enumerate(self._tasks, 1):
+            size = task[2] - self._tasks[first][1]
+            if size >= _BLOCKS_IN_TASK // 2 or end == len(self._tasks):
+                yield size, partial(self._measure, slice(first, end))
+                first = end
+
+    def _measure(self, span: slice) -> None:
+        sources, tasks, work = (
+            self._sources,
+            np.array(self._tasks[span], np.int64),
+            np.empty(1, WORK),
+        )
+        both = sources.tables, sources.index, self._targets.index, sources.eighths
+        sweep(*both, self._accuracy, tasks, self._samples, self._outcomes[span], work)
+
+    def directed(self) -> Iterator[Directed]:
+        by_pair: list[list[list[float]]] = [[] for _ in self._targets.masks]
+        for task, outcome in zip(self._tasks, self._outcomes.tolist(), strict=True):
+            by_pair[task[0]].append(outcome)
+        return map(self._joined, self._targets.masks, by_pair)
+
+    def _joined(self, target: Mask, outcomes: list[list[float]]) -> Directed:
+        starts, stops, coincident, moments, largest, i, j, k = zip(*outcomes, strict=True)
+        samples, first, end = self._samples, int(starts[0]), int(stops[0])
+        for task in range(1, len(outcomes)):
+            start, count = int(starts[task]), int(stops[task] - starts[task])
+            for line in samples:
+                line[end : end + count] = line[start : start + count]
+            end += count
+        measured = Samples(samples[0, first:end], samples[1, first:end], math.fsum(coincident))
+        top = first_of_largest(largest)
+        u, v, w = i[top] - MARGIN, j[top] - MARGIN, k[top] - MARGIN
+        ras = [x * u + y * v + z * w + shift for x, y, z, shift in target.affine.tolist()[:3]]
+        return Directed.of(measured, math.fsum(moments), (*ras, largest[top]), self._accuracy[0])

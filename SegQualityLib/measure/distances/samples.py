@@ -43,5 +43,7 @@ class Samples:
 
 def first_of_largest(distances: Sequence[float]) -> int:
     """On a lattice many places are equally bad, and rounding must not choose among them."""
-    largest = max(distances)
-    return next(n for n, distance in enumerate(distances) if distance * CLEARLY_MORE >= largest)
+    largest, first = max(distances), 0
+    while distances[first] * CLEARLY_MORE < largest:
+        first += 1
+    return first
