@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -36,7 +36,7 @@ def draw_worst_slices(
 ) -> dict[tuple[str, str, Error], dict[str, Any]]:
     """The pictures that are `wanted` by method and segment. An open mesh, say, has none.
 
-    `rows` are each method's measured ones, and segments go by their names in those.
+    `rows` are a method's measured ones, if a distance is wanted. Segments go by their names there.
     """
     options = task.plan.options
     pictures: dict[tuple[str, str, Error], dict[str, Any]] = {}
@@ -45,11 +45,11 @@ def draw_worst_slices(
         scan = read_scan(image, reference.grid) if image else None
         unit = length_unit(reference.notes)
         for method, segments in wanted.items():
-            pairs, planes, planar = _paired(task, reference, method)
+            pairs, planes, planar = _paired(task, reference, method, segments.keys())
             named = {pair.name: pair for pair in reversed(pairs)}
             pixels = _PLANAR_PIXELS if planar else _PIXELS
             for name in segments.keys() & named.keys():
-                own = [row for row in rows[method] if row["segment"] == name]
+                own = [row for row in rows.get(method, ()) if row["segment"] == name]
                 errors = segments[name][: 1 if planar else None]  # An image has but one slice.
                 with suppress(InputError):
                     stack = stack_of(named[name], planes, options)
@@ -59,9 +59,9 @@ def draw_worst_slices(
 
 
 def _paired(
-    task: Task, reference: Segmentation, method: str
+    task: Task, reference: Segmentation, method: str, names: Container[str]
 ) -> tuple[Sequence[Pair], Planes, bool]:
-    """The pairs as they were measured, their planes, and whether the inputs are 2D images."""
+    """The pairs as they were measured, planes through those `names`, and whether they are 2D."""
     options, path, workers = task.plan.options, task.candidates[method], Workers()
     if task.raters:
         from ..execution.raters import slices_against_consensus  # Others need none of its kernels.
@@ -78,7 +78,8 @@ def _paired(
     if options.align:
         candidate = align(reference, candidate, options, mode, workers).candidate
     pairs = scope_of(reference, candidate, options, mode, workers).pairs
-    shapes, plane = [shape for pair in pairs for shape in pair.shapes if shape], options.plane
+    shapes = [shape for pair in pairs if pair.name in names for shape in pair.shapes if shape]
+    plane = options.plane
     direction = PLANE_NAMES.index(plane) if isinstance(plane, str) else plane
     step, through = (options.step, options.through) if mode == "slices" else (None, None)
     return pairs, planes_for(reference, shapes, direction, step, through), mode == "image"

@@ -60,7 +60,11 @@ def start_pictures(
             name = segment.row_names.get((choice.method, index), segment.name)
             wanted.setdefault(method, {}).setdefault(name, []).append(choice.error)
             choices[method, name, choice.error] = choice
-        rows = {method: store.load(case, method).tables["rows"] for method in wanted}
+        rows = {
+            method: [r for r in store.load(case, method).tables["rows"] if r["segment"] in own]
+            for method, own in wanted.items()
+            if any("distance" in errors for errors in own.values())
+        }
         task = Task(plan, case.reference, {m: case.candidates[m] for m in wanted}, case.raters)
         try:
             drawn = children.call("draw_worst_slices", task, case.image, wanted, rows)
