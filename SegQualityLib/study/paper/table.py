@@ -73,11 +73,15 @@ class ResultsTable:
             marked = (
                 _marked(c, as_latex, _LATEX_BOLD, r"\rlap{{\textsuperscript{{{}}}}}") for c in cells
             )
-            return " & ".join(marked) + " \\\\\n"
+            return " & ".join(marked)
 
-        head = "\\toprule\n" + line([*map(Cell, self.headings)]) + "\\midrule\n"
+        def lines(block: Sequence[Sequence[Cell]]) -> str:
+            """The star keeps a structure's rows on one page."""
+            return " \\\\*\n".join(map(line, block)) + " \\\\\n"
+
+        head = "\\toprule\n" + lines([[*map(Cell, self.headings)]]) + "\\midrule\n"
         between = "\\addlinespace\n" if len(self.blocks[0]) > 1 else ""
-        body = between.join("".join(map(line, block)) for block in self.blocks) + "\\bottomrule\n"
+        body = between.join(map(lines, self.blocks)) + "\\bottomrule\n"
         columns, caption = "".join(self._alignments("l", "r")), as_latex(self.caption)
         caption = f"\\caption{{{caption}}}\\label{{tab:segmentation}}"
         note = f"{{\\footnotesize\\noindent {as_latex(self.footnote)}\\par}}\n"

@@ -73,11 +73,14 @@ def test_the_latex_compiles_with_its_references_and_equals_the_summary(study, nu
     assert (tmp_path / "main.bbl").read_text().count(r"\bibitem") == 8
 
 
-def test_a_long_table_goes_on_over_pages(tmp_path):
-    blocks = [[[Cell(f"[{n}]"), Cell("0.500", True, "†")]] for n in range(90)]
+def test_a_long_table_goes_on_over_pages_and_splits_no_structure(tmp_path):
+    blocks = [[[Cell(f"[{n}]"), Cell("0.500", True, "†")]] * 9 for n in range(10)]
     ResultsTable("Caption", ["Structure", "Dice"], blocks, "Note", 1).save(tmp_path / "table.tex")
     assert "Overfull" not in compiled(tmp_path, r"\input{table}")
-    assert run(tmp_path, "pdftotext", "main.pdf", "-").count("0.500") == 90
+    counts = [
+        page.count("0.500") for page in run(tmp_path, "pdftotext", "main.pdf", "-").split("\f")
+    ]
+    assert sum(counts) == 90 > max(counts) and not any(count % 9 for count in counts)
 
 
 def test_the_word_file_opens_in_libreoffice_and_equals_the_summary(study, numbers, tmp_path):
