@@ -91,9 +91,16 @@ def common_lattice(inputs: Sequence[Segmentation], planar: bool) -> CommonLattic
         grid = min(ordered, key=lambda g: _fineness(ordered[g], -math.prod(g.shape)))
     else:
         grid = Grid((1, 1, 1), _fine_affine(inputs, planar))
-    exact = len(masks) == len(shapes) and (
-        not masks or ordered[grid].offsets_of([mask.grid for mask in masks]) is not None
-    )
+    exact = not shapes
+    if masks and len(masks) == len(shapes):
+        firsts = ordered[grid].offsets_of([mask.grid for mask in masks])
+        exact, sizes = firsts is not None, [mask.labels.shape for mask in masks]
+        if (
+            firsts is not None
+            and firsts.min() >= 0
+            and (firsts + sizes <= ordered[grid].shape).all()
+        ):
+            return CommonLattice(grid, True, planar)
     return CommonLattice(_holding(grid, shapes, planar, bool(ordered)), exact, planar)
 
 

@@ -138,7 +138,8 @@ class Ballot:
             self._inputs = {name: _without_instances(each) for name, each in self._inputs.items()}
         self._lattice = common_lattice(list(self._inputs.values()), raters.planar)
         tasks = [(name, s) for name, each in self._inputs.items() for s in each.segments]
-        masks = workers.map(lambda task: self._sampled(*task, workers), tasks)
+        samplers = workers.only_if(bool(raters.limit) or not self._lattice.exact)
+        masks = samplers.map(lambda task: self._sampled(*task, workers), tasks)
         self._masks: dict[str, dict[str, Mask | None]] = {name: {} for name in raters.names}
         self._headings: dict[str, Segment] = {}
         for (rater, segment), mask in zip(tasks, masks, strict=True):

@@ -17,8 +17,9 @@ from ...pairing.several import Roster, as_paired, side_by_side
 from ...results.notes import Note
 from ...results.result import Result
 from ...runtime.exceptions import InputError
+from ...runtime.lazy import once
 from ...runtime.threads import Workers
-from ..comparison import run_comparison
+from ..comparison import _is_small, run_comparison
 from ..ignoring import without_ignored
 from ..judging import record_protocol
 from ..limits import limited
@@ -35,7 +36,8 @@ class RaterSet:
                 "Option align would move each pair of raters in its own way. Leave it out, and "
                 "bring the inputs into one space first."
             )
-        read = workers.map(lambda n: load(given[n], role_of("rater", n), options, workers), given)
+        readers = workers.only_if(not all(map(_is_small, given.values())))
+        read = readers.map(lambda n: load(given[n], role_of("rater", n), options, workers), given)
         inputs = dict(zip(given, read, strict=True))
         self._first_name = min(inputs, key=lambda name: (_lacks_size(inputs[name]), name))
         self._first = inputs[self._first_name]
@@ -54,7 +56,10 @@ class RaterSet:
         if not options.is_sparse:
             self.notes += self._narrow(inputs[self._roster.leader])
         self.notes = list(dict.fromkeys(self.notes + self._roster.notes))
-        self._paired_options = replace(as_paired(options), within=self.limit)
+
+    @once
+    def _paired_options(self) -> Options:
+        return replace(as_paired(self.options), within=self.limit)
 
     def candidate(self, name: str, given: Any, workers: Workers) -> Segmentation:
         """Read a candidate, and give it the raters' names. It has any notes on that."""
