@@ -1,12 +1,14 @@
 """The further families, each alone, with the images in memory and as a whole command.
 
-It needs exacta, and MetricsReloaded from its repository. Peers that take one mask at a time get
-each label cropped beforehand, which is not timed, and both cores.
+Each peer is asked for all that it has of the family. It gets each label cropped beforehand, which
+is not timed, and both cores. MetricsReloaded is not on PyPI: install it from its repository.
 """
 
+import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +23,7 @@ from Testing.support import family_peers, peers
 from Testing.support.real_data import REAL_PAIRS
 from Testing.support.vessels import BRIDGE, TREE, tubes
 
-FAMILIES = "topology", "boundary", "direction", "path"
+TARGETS = {"topology": 2, "boundary": 2}
 
 
 def images_of(arrays):
@@ -29,8 +31,18 @@ def images_of(arrays):
 
 
 def on_both_cores(function, masks, spacing):
+    if len(masks) == 1:
+        return [function(*masks[0], spacing)]
     with ThreadPoolExecutor(2) as pool:
-        list(pool.map(lambda pair: function(*pair, spacing), masks))
+        return list(pool.map(lambda pair: function(*pair, spacing), masks))
+
+
+def peers_of(family, name):
+    """MeshMetrics, by far the slowest, would take minutes over the largest inputs."""
+    left_out = ["MeshMetrics"] if name in ("ct_head_neck_raters", "brain_tissue") else []
+    left_out += [] if find_spec("MetricsReloaded") else ["MetricsReloaded"]
+    tools = family_peers.BY_FAMILY[family].items()
+    return {tool: function for tool, function in tools if tool.split(",")[0] not in left_out}
 
 
 def pairs():
@@ -43,15 +55,20 @@ def pairs():
 
 
 def cases():
+    if not find_spec("MetricsReloaded"):
+        print("MetricsReloaded is not installed, so its rows are left out.", file=sys.stderr)
     for name, images in pairs():
         masks = [[np.pad(m, 1) for m in pair] for pair in peers.cropped_masks(*images).values()]
-        for family in FAMILIES:
+        for family in family_peers.BY_FAMILY:
             tools = {
                 tool: partial(on_both_cores, function, masks, images[0].GetSpacing()[::-1])
-                for tool, function in family_peers.BY_FAMILY.get(family, {}).items()
+                for tool, function in peers_of(family, name).items()
             }
-            yield Case(f"{family}: {name}", partial(sq.compare, *images, metrics=family), tools, 2)
-    for family in FAMILIES:
+            for call in tools.values() if name == "small tree" else ():
+                call()  # Its imports are not timed.
+            ours = partial(sq.compare, *images, metrics=family)
+            yield Case(f"{family}: {name}", ours, tools, TARGETS.get(family))
+    for family in family_peers.BY_FAMILY:
         for edge in 100, 215:
             balls = images_of(balls_in_a_grid((edge,) * 3, (1, 1, 1), seed) for seed in (0, 1))
             yield Case(f"{family}: a ball in {edge}³", partial(sq.compare, *balls, metrics=family))
@@ -59,16 +76,14 @@ def cases():
         small = [Path(folder) / f"{side}.nrrd" for side in (0, 1)]
         for image, path in zip(next(pairs())[1], small, strict=True):
             sitk.WriteImage(image, path)
-        files = {"small tree": small}
-        for name in "ct_head_neck_raters", "brain_tissue":
-            files[name] = [data_folder() / path for path in REAL_PAIRS[name]]
-        for name, paths in files.items():
-            for family, tools in family_peers.BY_FAMILY.items():
+        head = [data_folder() / path for path in REAL_PAIRS["ct_head_neck_raters"]]
+        for name, paths in ("small tree", small), ("ct_head_neck_raters", head):
+            for family, target in TARGETS.items():
                 ours = partial(
                     python, "-m", "SegQualityLib", "compare", *paths, "--metrics", family
                 )
                 theirs = {
                     tool: partial(python, "-m", family_peers.__name__, family, tool, *paths)
-                    for tool in tools
+                    for tool in peers_of(family, name)
                 }
-                yield Case(f"command, {family}: {name}", ours, theirs, 2)
+                yield Case(f"command, {family}: {name}", ours, theirs, target)

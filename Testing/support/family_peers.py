@@ -1,4 +1,4 @@
-"""Other tools' topology and Boundary IoU of two masks. As a program: FAMILY TOOL FILE FILE."""
+"""What other tools have of each family, for two masks. As a program: FAMILY TOOL FILE FILE."""
 
 import sys
 
@@ -9,6 +9,7 @@ from Testing.support import peers
 
 
 def exacta(reference, candidate, spacing):
+    """It has no Betti numbers, and no recall by length."""
     from exacta.functional import cldice
 
     masks = (mask[None].astype(np.uint8) for mask in (candidate, reference))
@@ -16,9 +17,8 @@ def exacta(reference, candidate, spacing):
 
 
 def scikit_image(reference, candidate, spacing):
-    from skimage.morphology import skeletonize
-
-    return candidate[skeletonize(reference)].sum(), reference[skeletonize(candidate)].sum()
+    """Betti numbers and clDice. MetricsReloaded has only clDice, and takes it from here."""
+    return peers.topology(reference, candidate)
 
 
 def mesh_metrics(reference, candidate, spacing):
@@ -30,6 +30,7 @@ def mesh_metrics(reference, candidate, spacing):
 
 
 def metrics_reloaded(reference, candidate, spacing):
+    """Its widths are in voxels, from the outermost voxels' centres."""
     from MetricsReloaded.metrics.pairwise_measures import BinaryPairwiseMeasures
 
     masks = [mask.astype(np.uint8) for mask in (candidate, reference)]
@@ -39,11 +40,19 @@ def metrics_reloaded(reference, candidate, spacing):
     ]
 
 
+def centroid_shift(reference, candidate, spacing):
+    """No tool has the biases or the margin, which are nearly all the work of `direction`."""
+    from MetricsReloaded.metrics.pairwise_measures import BinaryPairwiseMeasures
+
+    return BinaryPairwiseMeasures(candidate, reference, pixdim=spacing).com_dist()
+
+
 BY_FAMILY = {
-    "topology": {"exacta": exacta, "scikit-image": scikit_image},
+    "topology": {"exacta, clDice alone": exacta, "scikit-image": scikit_image},
     "boundary": {"MeshMetrics": mesh_metrics, "MetricsReloaded": metrics_reloaded},
+    "direction": {"MetricsReloaded, the shift alone": centroid_shift},
+    "path": {},
 }
-"""Only clDice is asked of the first two. MetricsReloaded's is scikit-image's."""
 
 if __name__ == "__main__":
     family, tool, *paths = sys.argv[1:]
