@@ -51,13 +51,15 @@ def _narrowest_bands(
 ) -> np.ndarray:
     """For each voxel of the box, the first band that holds it; one past the last if none does.
 
-    A distance changes no faster than the point moves, so a block's middle often decides for all of
-    it. The work then grows with the surface, however wide the bands are.
+    Narrow bands under a mask's own surface are stamped. Otherwise they are searched for:
+    a distance changes no faster than the point moves, so a block's middle often decides for all
+    of it. The work then grows with the surface, however wide the bands are.
     """
-    layers = np.ceil(limits[-1] * np.linalg.norm(mask.grid.inverse[:3, :3], axis=1)).astype(int)
+    layers = np.ceil(limits[-1] * np.linalg.norm(mask.grid.inverse[:3, :3], axis=1))
+    # A stamp that wraps round a row must stay in the margins, and a rank must fit a byte.
     small = layers.max() <= 2 * MARGIN and layers.prod() <= _MOST_STAMPED and len(limits) < 255
     if voxels.whole and small:
-        key = mask.grid.axes, tuple(limits.tolist()), tuple(layers.tolist())
+        key = mask.grid.axes, tuple(limits.tolist()), tuple(layers.astype(int).tolist())
         box = (slice(MARGIN, MARGIN + size) for size in mask.labels.shape)
         return band_ranks(mask.cells().cases, *key).T[tuple(box)]
     axes = mask.fastest_axes[::-1]
@@ -67,7 +69,7 @@ def _narrowest_bands(
     levels, thirds = 1 if is_narrow else _LEVELS, np.where(measured, 3, 1)
     inside, shape = np.ascontiguousarray(turned.voxels()), turned.labels.shape
     if is_narrow:
-        filled = [_outer_layers(inside, layers.tolist())]
+        filled = [_outer_layers(inside, layers.astype(int).tolist())]
     else:
         filled = [np.pad(inside, [(0, n) for n in np.negative(shape) % thirds ** (levels - 1)])]
     for _ in range(levels - 1):

@@ -12,6 +12,7 @@ from ..columns import Column, Row
 from ..measure.error_regions import distances_to_side
 from ..measure.voxelised import Voxelised, lattice_column, lattices_of, voxelised
 from ..options import Options
+from ..results.notes import Note
 from . import Family, Mode
 
 if TYPE_CHECKING:
@@ -70,8 +71,11 @@ def _measured(
         counts = band_counts(voxels, surfaces, rising, pair.workers) * voxels.voxel_size
         bands = {name: counts[rising.index(width)] for name, width in widths.items()}
     for name in (name for name, (_, union) in bands.items() if not union):
-        clause = f"no voxel centre lies less than {widths[name]:g} mm inside a boundary"
-        pair.note("no_band", f"{clause}, so {name} is undefined. Give a larger tolerance")
+        text = (
+            f"Where no voxel centre lies less than {widths[name]:g} mm inside a boundary, {name} "
+            "is undefined. Give a tolerance above half the longest edge of a voxel."
+        )
+        pair.notes.append(Note("no_band", text))  # Told once, since the voxels are the cause.
     return _ratios([{"bands": bands}]) | {"bands": bands, _LATTICE.name: voxels.lattice}
 
 

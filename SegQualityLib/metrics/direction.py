@@ -11,6 +11,7 @@ from ..columns import Column, Row, distance_column
 from ..geometry.mask import Mask
 from ..measure.margin import least_margin_mm
 from ..options import Options
+from ..results.notes import Note
 from . import Family, Mode
 
 if TYPE_CHECKING:
@@ -66,8 +67,11 @@ def measure(pair: SegmentPair, options: Options) -> Row:
         return {}
     shift = [candidate.centroid_mm - own.centroid_mm for own, candidate in zip(*sides, strict=True)]
     row: Row = {"shift_mm": math.hypot(*shift), "least_margin_mm": least_margin_mm(pair)}
-    unmet = []
-    for axis in _measured_axes(pair):
+    unmet, axes = [], _measured_axes(pair)
+    if len(axes) < 3:
+        text = "A 2D input has four sides, so the shift and biases across its plane are undefined."
+        pair.notes.append(Note("four_sides", text))
+    for axis in axes:
         (low, high), ends = _SIDES[axis], end_differences_mm(sides[0][axis], sides[1][axis])
         row[f"shift_{'ras'[axis]}_mm"] = shift[axis]
         row |= {f"bias_{low}_mm": 0.0 - ends[0], f"bias_{high}_mm": ends[1]}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..columns import Column, Row
@@ -13,6 +14,8 @@ from .distance import ADDED_PATH
 if TYPE_CHECKING:
     from ..measure.pair import SegmentPair
     from ..measure.planar.pair import SlicePair
+
+_SHOWN = replace(ADDED_PATH, main=True)
 
 
 def measure(pair: SegmentPair, options: Options) -> Row:
@@ -29,7 +32,7 @@ def measure(pair: SegmentPair, options: Options) -> Row:
 
 
 def _planar_columns(options: Options) -> tuple[Column, ...]:
-    return () if "distance" in options.metrics else (ADDED_PATH,)
+    return () if "distance" in options.metrics else (_SHOWN,)
 
 
 def _in_plane(pair: SlicePair, options: Options) -> Row:
@@ -47,5 +50,5 @@ def _sentence(options: Options, planar: bool) -> str:
 
 
 FAMILY = Family(
-    _sentence, Mode(lambda options: [ADDED_PATH], measure), Mode(_planar_columns, _in_plane)
+    _sentence, Mode(lambda options: [_SHOWN], measure), Mode(_planar_columns, _in_plane)
 )

@@ -89,6 +89,11 @@ def test_a_slice_that_one_side_lacks_counts_by_its_size():
     assert row["tolerance_mm"] == 1
 
 
+def test_a_band_of_any_width_is_at_most_the_whole():
+    (row,) = sq.compare(*bars((2, 12), (2, 7)), metrics="boundary", tolerances=1e30).rows
+    assert row["boundary_iou_1e+30mm"] == 0.5
+
+
 def test_the_cut_of_a_limit_has_no_band():
     pair, limit = bars((2, 28), (9, 21)), (-9, -9, 9.5, 99, 99, 19.5)
     assert sq.compare(*pair, metrics="boundary", within=limit).rows[0]["boundary_iou_2mm"] == 1
@@ -96,7 +101,9 @@ def test_the_cut_of_a_limit_has_no_band():
 
 @pytest.mark.parametrize("compare", [sq.compare, sq.compare_slices])
 def test_a_band_that_holds_no_centre_is_undefined_with_a_note(compare):
-    result = compare(*bars((2, 12), (2, 12), spacing=4.0), metrics="boundary", tolerances=(1, 3))
+    (bar,) = bars((2, 12), spacing=4.0)
+    bar.array[:, :, 7:] *= 2  # Two segments, which share the note.
+    result = compare(bar, bar, metrics="boundary", tolerances=(1, 3))
     row = result.segment_rows[0]
     assert math.isnan(row["boundary_iou_1mm"])
     assert row["boundary_iou_3mm"] == 1

@@ -126,7 +126,9 @@ def test_an_image_has_four_sides():
         sq.Labelmap(b.array[:, :, 5:6], SPACING)
         for b in (box((5, 9), (5, 9)), box((4, 11), (2, 13)))
     )
-    row = row_of(*images)
+    result = sq.compare(*images, metrics="direction")
+    (row,) = result.rows
+    assert [note.kind for note in result.notes] == ["four_sides"]
     np.testing.assert_allclose(biases(row), [2, 1, 2, 1.5, np.nan, np.nan])
     assert row["least_margin_mm"] == pytest.approx(1)
 

@@ -22,6 +22,11 @@ def test_each_slice_that_the_candidate_lacks_adds_its_contour():
     assert path_of(sq.Labelmap(arrays[0], np.eye(4)), empty) == pytest.approx(7 * contour)
 
 
+def test_it_is_among_the_columns_that_the_command_and_the_panel_show():
+    result = sq.compare(solids.ball(3), solids.ball(4), metrics="path")
+    assert "added_path_mm" in [column.name for column in result.rows.columns if column.main]
+
+
 @pytest.mark.parametrize(
     "options", [{}, {"path_tolerance": 1.1}, {"within": (0, 0, 0, 9.3, 9, 99)}]
 )

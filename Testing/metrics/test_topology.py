@@ -10,7 +10,8 @@ from manifold3d import CrossSection, Manifold
 from scipy import ndimage
 
 import SegQualityLib as sq
-from SegQualityLib.geometry.segmentation import Pair, Segment
+from SegQualityLib.geometry.contours import contours_of
+from SegQualityLib.geometry.segmentation import Pair, Segment, Segmentation, Source
 from SegQualityLib.measure.pair import SegmentPair
 from SegQualityLib.measure.topology.breaks import centreline
 from SegQualityLib.runtime.threads import Workers
@@ -72,6 +73,28 @@ def test_shells_that_overlap_are_counted_as_their_union():
     (join,) = result.breaks
     assert (join["kind"], join["separates"]) == ("join", False)
     assert place(join) == pytest.approx([0, 0, 0], abs=0.5)
+
+
+@pytest.mark.parametrize(
+    ("hollow", "numbers"), [((), (1, 0, 0)), ((2, 3), (1, 0, 1)), (range(6), (1, 1, 0))]
+)
+def test_contours_have_the_betti_numbers_of_their_slabs(hollow, numbers):
+    # Drawn rings are jagged, which leaves specks in the skin that distances use.
+    random, turns = np.random.default_rng(0), np.exp(2j * np.pi * np.arange(200) / 200)
+    rings = [
+        np.column_stack([points.real, points.imag, np.full(200, 3.0 * plane)])
+        for plane in range(6)
+        for radius in (30, 10)[: 1 + (plane in hollow)]
+        for points in [turns * radius * random.uniform(0.98, 1.02, 200)]
+    ]
+    shape = Segmentation(Source("rings"), (Segment("organ", contours_of(rings)),))
+    assert betti(compared(shape, shape).rows[0], "reference") == numbers
+
+
+def test_a_planning_systems_organs_are_each_one_piece(data):
+    path = data / "slicerrt_prostate/EclipseProstate_Structures.seg.vtm"
+    rows = compared(path, path, segments=["Bladder", "Rectum"]).rows
+    assert [betti(row, "reference") for row in rows] == [(1, 0, 0)] * 2
 
 
 def test_a_cut_tree_lists_each_break_with_the_voxels_that_it_lacks():

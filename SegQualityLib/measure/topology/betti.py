@@ -13,7 +13,7 @@ Betti = tuple[int, int, int]
 
 def betti_of_surface(shape: Shape) -> Betti | None:
     """From the shells and their genus; None unless they are manifold and clear of each other."""
-    solid = shape.surface().solid()
+    solid = shape.solid()  # Not its surface: the skin of contours has fins and specks.
     if solid is None or (isinstance(shape, Surface) and shape.has_buried_walls):
         return None
     triangles = solid.triangles[(solid.triangles != solid.triangles[:, [1, 2, 0]]).all(axis=1)]
