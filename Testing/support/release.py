@@ -3,9 +3,11 @@
 import gzip
 import json
 import math
+import sys
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
+from SegQualityLib.kernels.planar.alignment import SETTLED
 from Testing.support.real_data import ROOT
 
 FIXTURES = ROOT / "Testing" / "release" / "fixtures"
@@ -84,13 +86,20 @@ def assert_as_released(case, table, rows, released):
         differences += [
             f"{case}, {table}, row {index}: {name} was {value!r}, is {new.get(name, 'gone')!r}"
             for name, value in old.items()
-            if not _agree(new.get(name, "gone"), value, 1e-6)
+            if not _agree(new.get(name, "gone"), value, _tolerance(name))
             and not any(
                 fnmatchcase(name, pattern) and (by == math.inf or abs(new[name] - value) <= by)
                 for pattern, by in free
             )
         ]
     assert not differences, "\n".join([f"{len(differences)} values differ:", *differences[:30]])
+
+
+def _tolerance(column):
+    """The release was recorded on Linux. Another system's sines differ in their last digit, and
+    then the search that aligns two regions may end elsewhere within its accuracy."""
+    aligned = column.startswith(("gromov_hausdorff_", "d_"))
+    return SETTLED if aligned and sys.platform != "linux" else 1e-6
 
 
 def _agree(new, old, tolerance):
