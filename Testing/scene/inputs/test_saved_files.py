@@ -76,8 +76,7 @@ def overlapping_boxes(random, shape):
 
 def saved(node, path):
     path.parent.mkdir(exist_ok=True)
-    storage = node.CreateDefaultStorageNode()
-    storage.UnRegister(None)
+    storage = node.GetScene().AddNewNodeByClass(node.GetDefaultStorageNodeClassName(str(path)))
     storage.SetFileName(str(path))
     assert storage.WriteData(node)
     return path
