@@ -26,7 +26,9 @@ class Grouped(Components):
 
     def __init__(self, pieces: Components, groups: Sequence[np.ndarray]) -> None:
         self.pieces, self.groups = pieces, groups
-        self.volumes_mm3 = np.array([pieces.volumes_mm3[group].sum() for group in groups])
+        owners = np.arange(len(groups)).repeat([len(group) for group in groups])
+        volumes = pieces.volumes_mm3[np.concatenate([np.empty(0, int), *groups])]
+        self.volumes_mm3 = np.bincount(owners, volumes, len(groups)).astype(float)
 
     def shape(self, index: int) -> Shape:
         pieces, group = self.pieces, self.groups[index]

@@ -81,8 +81,9 @@ class Lesions:
         for side in (0, 1):
             left = self.kept[side].copy()
             left[self.links[self.matches, side]] = False
-            found[_ALONE[side]] = np.flatnonzero(left & ~self._is_joined(side))
-            found[_JOINED[side]] = np.flatnonzero(left & self._is_joined(side))
+            joined = left[self.links[:, side]].any() and self._is_joined(side)
+            found[_ALONE[side]] = np.flatnonzero(left & ~joined)
+            found[_JOINED[side]] = np.flatnonzero(left & joined)
         return found
 
     @property
