@@ -64,7 +64,8 @@ def run(arguments: argparse.Namespace) -> int:
     if not (rows := draft.rows()):
         raise InputError(f"No segment was found. {notes[0] if notes else 'All files are empty.'}")
     if target:
-        saving.write_table(target, HEADINGS, rows)
+        # Without the byte order mark, Excel garbles accents and then saves them so.
+        saving.write_table(target, HEADINGS, rows, "utf-8-sig")
     else:
         saving.write_delimited(sys.stdout, HEADINGS, map(terminal.printable_row, rows), ",")
     terminal.print_notes([*notes, _ADVICE])

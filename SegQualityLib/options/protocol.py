@@ -64,7 +64,7 @@ def stored_settings(source: str | os.PathLike[str]) -> dict[str, Any]:
     except ValueError as error:
         raise InputError(f"Option protocol cannot be {str(source)!r}: {error}.") from None
     base = settings.get("protocol") if "protocol_settings" not in settings else None
-    if base is not None and base not in BUILT_IN:
+    if base is not None and str(base).lower() not in BUILT_IN:
         raise InputError(f"Protocol {source} can build only on one of {', '.join(BUILT_IN)}.")
     own = {n: v for n, v in settings.items() if v is not None and n not in NOT_SETTINGS}
     for name in _MAY_BE_FILES:

@@ -24,6 +24,7 @@ _TOLERANCES = "tolerance_mm", "path_tolerance_mm"
 _COLUMNS = "name", *_LISTS, *_TOLERANCES
 _LIMIT = re.compile(r"(min|max)_.+")
 _MEANT_AS_SETTING = re.compile(r"(^|_)(min|max|tol|limit|dice|hd\d*(_|$)|mm$|alias|synonym|member)")
+_MAY_BE_THOUSANDS = re.compile(r"(mm[23]|path_mm)$")
 _BLANK = "", "-", "\N{EN DASH}", "\N{EM DASH}", "na", "n/a", "nan", "null"
 
 
@@ -73,9 +74,11 @@ def read_structures(value: Any) -> StructureTable:
     if isinstance(value, StructureTable):
         return value
     if not isinstance(value, str | os.PathLike):
-        rows = listed(value)
+        rows = listed(value.to_dict("records") if hasattr(value, "to_dict") else value)
         if not all(isinstance(row, Mapping) for row in rows):
-            raise ValueError("give a CSV file, or a list with a dict for each structure")
+            raise ValueError(
+                "give a CSV file, a DataFrame, or a list with a dict for each structure"
+            )
         return _table({number: row.items() for number, row in enumerate(rows, 1)})
     path = Path(value).expanduser()
     header, lines = table_in(read_text(path), ("name",), _heading)
@@ -150,8 +153,12 @@ def _word(cell: Any) -> str:
 def _amount(heading: str, cell: Any) -> float:
     """A number as a spreadsheet shows it: with a decimal comma, a percent sign or its unit."""
     text = re.sub(r"\s", "", folded(str(cell))).replace("\N{MINUS SIGN}", "-")
-    if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
-        raise ValueError(f"{heading} is {cell}, which has two readings; write it without a comma")
+    marks = "[,.]" if isinstance(cell, str) and _MAY_BE_THOUSANDS.search(heading) else ","
+    if re.fullmatch(rf"-?[1-9]\d{{0,2}}{marks}\d{{3}}", text):
+        raise ValueError(
+            f"{heading} is {cell}, which has two readings; write thousands without a separator, or "
+            "another number of decimals"
+        )
     is_share = text.endswith("%") and not heading.endswith(("_mm", "_mm2", "_mm3"))
     text = text.removesuffix("%" if is_share else "mm" if heading.endswith("_mm") else "")
     if is_share and not heading.endswith("_percent"):

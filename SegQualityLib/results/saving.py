@@ -60,8 +60,10 @@ def write_delimited(file: Any, names: Sequence[str], rows: Iterable[Row], delimi
     writer.writerows([as_cell(row[name]) for name in names] for row in rows)
 
 
-def write_table(target: Path, names: Sequence[str], rows: Iterable[Row]) -> None:
-    with whole_file(target) as scratch, _open_text(scratch) as file:
+def write_table(
+    target: Path, names: Sequence[str], rows: Iterable[Row], encoding: str = "utf-8"
+) -> None:
+    with whole_file(target) as scratch, _open_text(scratch, encoding) as file:
         write_delimited(file, names, rows, "\t" if target.suffix.lower() == ".tsv" else ",")
 
 
@@ -94,8 +96,8 @@ def write_json(target: Path, document: Any) -> None:
         json.dump(_with_nulls(document), file, indent=1, ensure_ascii=False)
 
 
-def _open_text(path: Path) -> Any:
-    return path.open("w", encoding="utf-8", errors="backslashreplace", newline="")
+def _open_text(path: Path, encoding: str = "utf-8") -> Any:
+    return path.open("w", encoding=encoding, errors="backslashreplace", newline="")
 
 
 def _with_nulls(value: Any) -> Any:

@@ -70,7 +70,7 @@ def test_saved_settings_repeat_a_result_when_its_files_are_gone(pair, tmp_path):
 
 
 def test_a_file_may_build_on_a_built_in_protocol(tmp_path):
-    (tmp_path / "p.json").write_text('{"protocol": "brats2023-met", "miss_mm": 100}')
+    (tmp_path / "p.json").write_text('{"protocol": "BraTS2023-MET", "miss_mm": 100}')
     expected = sq.load_protocol("brats2023-met") | {"miss_mm": 100}
     assert sq.load_protocol(tmp_path / "p.json") == expected
 

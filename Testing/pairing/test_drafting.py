@@ -69,6 +69,7 @@ def test_the_commands_table_is_one_that_structures_takes(tmp_path, capsys):
     assert "3.nrrd" in printed.err
     saving = [*words, "-o", str(tmp_path / "t.csv")]
     assert (main(saving), main(saving)) == (0, 2)
+    assert (tmp_path / "t.csv").read_text("utf-8").startswith("\ufeffname,")
     assert sq.Options(structures=tmp_path / "t.csv").structures == [
         {"name": "Cord", "aliases": ["=Myelon"]},
         {"name": "z_", "aliases": ["z*"]},

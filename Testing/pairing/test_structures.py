@@ -151,6 +151,12 @@ def test_the_table_reads_the_same_however_a_spreadsheet_saves_it(tmp_path, text)
     assert sq.Options(structures=tmp_path / "t.csv").structures == [expected]
 
 
+def test_a_data_frame_is_a_table():
+    rows = [{"name": "a", "aliases": ["b"], "max_added_path_mm": 1.125}, {"name": "c"}]
+    frame = pytest.importorskip("pandas").DataFrame(rows)
+    assert sq.Options(structures=frame).structures == rows
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -159,6 +165,7 @@ def test_the_table_reads_the_same_however_a_spreadsheet_saves_it(tmp_path, text)
         ("name,dice\na,1", "column dice is unknown"),
         ("name,tolerance_mm\na,2,85", "in row 2, 85 has no heading"),
         ("name;max_false_positive_mm3\na;1,000", "two readings"),
+        ("name;max_false_positive_mm3\na;1.200", "two readings"),
         ("name,aliases\na,x\nb,X", "rows 2 and 3 both have X"),
         ("name,min_dice\n,1", "the name is missing"),
         ("name,min_dice\na,high", "min_dice is high; use a number"),
