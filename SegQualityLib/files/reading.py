@@ -16,6 +16,8 @@ from .values.voxels import cropped
 
 OWN_GEOMETRY = Note("spacing_unused", "It has its own geometry, so spacing was not applied.")
 _PACKAGES = {"PIL": "pillow"} | dict.fromkeys(("tifffile", "imagecodecs"), "tifffile imagecodecs")
+_OF_FORMAT = {"minc": "nibabel h5py", "imagej_rois": "roifile shapely"}
+"""Whichever is missed first, a format's packages are asked for together."""
 
 
 @dataclass
@@ -48,7 +50,7 @@ class Reading:
             raise
         except ModuleNotFoundError as error:
             package = str(error.name).partition(".")[0]
-            names = _PACKAGES.get(package, package)
+            names = _OF_FORMAT.get(FORMATS[self.suffix]) or _PACKAGES.get(package, package)
             raise MissingPackage(
                 f"Reading it needs {package}. Run: pip install {names}", tuple(names.split())
             ) from None
