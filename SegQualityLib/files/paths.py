@@ -60,8 +60,8 @@ def load_path(path: Path, role: str, options: Options, workers: Workers) -> Segm
 
 def _header_of(path: Path) -> Path:
     """The .hdr file of an .img file; any other path stands for itself."""
-    if found := re.fullmatch(r"(.*)\.img(\.gz)?", path.name):
-        headers = (path.with_name(found[1] + ending) for ending in (".hdr", ".hdr.gz"))
+    if found := re.fullmatch(r"(.*)\.img(\.gz)?", path.name, re.IGNORECASE):
+        headers = (path.with_name(found[1] + ending) for ending in (".hdr", ".hdr.gz", ".HDR"))
         return next(filter(Path.is_file, headers), path)
     return path
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..geometry.grid import Grid
 from .decoded import LPS_TO_RAS
+from .formats.utf8 import utf8_paths
 
 Scan = tuple[np.ndarray, np.ndarray]
 """The grey levels, indexed [i, j, k], and their affine."""
@@ -18,8 +19,9 @@ def read_scan(path: Path, grid: Grid | None) -> Scan | None:
     import SimpleITK as sitk
 
     try:
-        files = sitk.ImageSeriesReader.GetGDCMSeriesFileNames(str(path)) if path.is_dir() else path
-        image = sitk.ReadImage(files)
+        with utf8_paths():
+            series = sitk.ImageSeriesReader.GetGDCMSeriesFileNames
+            image = sitk.ReadImage(series(str(path)) if path.is_dir() else path)
     except RuntimeError:
         return None
     array, size = sitk.GetArrayFromImage(image), image.GetDimension()

@@ -55,6 +55,13 @@ def test_either_file_of_a_pair_may_be_given_and_both_are_hashed(tmp_path):
         read(tmp_path / "pair.hdr")
 
 
+def test_a_pair_may_have_its_endings_in_capitals(tmp_path):
+    write_other(tmp_path / "pair.hdr")
+    for ending in ("hdr", "img"):
+        (tmp_path / f"pair.{ending}").rename(tmp_path / f"A.{ending.upper()}")
+    assert_holds(read(tmp_path / "A.IMG"), labels())
+
+
 @pytest.mark.parametrize("name", ["tiny.mnc", "small.mnc"])
 def test_minc_of_both_versions_lies_where_nibabel_puts_it(name):
     image = nibabel.load(NIBABEL_DATA / name)

@@ -4,6 +4,7 @@ import pytest
 
 import SegQualityLib as sq
 from SegQualityLib.files import isolation, load
+from SegQualityLib.files.scans import read_scan
 from SegQualityLib.files.writing import write_segmentation
 from Testing.support.cohorts import write_boxes
 
@@ -17,6 +18,7 @@ def test_a_label_map_is_read_and_written_under_any_name(tmp_path, suffix):
     write_segmentation(load(folder / f"a{suffix}", "a", sq.Options()), folder / f"{NAME}.seg.nrrd")
     again = load(folder / f"{NAME}.seg.nrrd", "a", sq.Options())
     assert [segment.shape.count for segment in again.segments] == [4 * 4 * 8] * 2
+    assert read_scan(folder / f"a{suffix}", None)[0].shape == (20, 16, 8)
 
 
 def test_the_temporary_folder_may_have_any_name(tmp_path, monkeypatch):
