@@ -1,5 +1,6 @@
 """From a file to its segments and their boxes, beside the usual ways of doing that."""
 
+import json
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -12,12 +13,14 @@ import shapely
 import SimpleITK as sitk
 from PIL import Image
 from scipy import ndimage
+from vtkmodules.util.numpy_support import vtk_to_numpy
+from vtkmodules.vtkIOXML import vtkXMLImageDataReader
 
 import SegQualityLib as sq
 from SegQualityLib.files import load
 from Testing.Benchmarks.timing import Case, data_folder
 from Testing.support.inputs import circle
-from Testing.support.more_formats import feature, write_geojson, write_rois
+from Testing.support.more_formats import feature, write_geojson, write_rois, write_vti
 
 REAL = (
     "ct_many_labels/reference_full_model.nii.gz",
@@ -44,6 +47,24 @@ def with_nibabel(path):
 
 def with_argmax(path):
     ndimage.find_objects(np.asarray(nibabel.load(path).dataobj).argmax(axis=-1))
+
+
+def with_layers(path):
+    for layer in np.moveaxis(sitk.GetArrayFromImage(sitk.ReadImage(str(path))), -1, 0):
+        ndimage.find_objects(layer)
+
+
+def with_vtk(path):
+    reader = vtkXMLImageDataReader()
+    reader.SetFileName(str(path))
+    reader.Update()
+    values = vtk_to_numpy(reader.GetOutput().GetPointData().GetScalars())
+    ndimage.find_objects(values.reshape(reader.GetOutput().GetDimensions()[::-1]))
+
+
+def with_numpy(path):
+    stored = np.load(path)
+    ndimage.find_objects(stored if path.suffix == ".npy" else stored["arr_0"])
 
 
 def with_pillow(path):
@@ -84,13 +105,29 @@ def other_formats(folder):
     for name in ("pair.hdr", "brain.gipl", "brain.vtk", "brain.mnc"):
         sitk.WriteImage(image, str(folder / name))
         yield name, "SimpleITK", with_simpleitk, {}
+    write_vti(folder / "brain.vti", array.T)
+    yield "brain.vti", "VTK, SciPy", with_vtk, {}
+    for number, pixels in enumerate(array):
+        pixels.tofile(folder / f"{number}.raw")
+    (folder / "series.nhdr").write_text(
+        "NRRD0004\ntype: uint8\ndimension: 3\nsizes: {} {} {}\n".format(*image.GetSize())
+        + f"spacings: 1 1 1\nencoding: raw\ndata file: %d.raw 0 {len(array) - 1} 1\n"
+    )
+    yield "series.nhdr", "SimpleITK", with_simpleitk, {}
+    groups = sitk.Compose([image == 1, image == 2])
+    table = [{"labels": [{"value": 1, "name": name}]} for name in ("fluid", "grey")]
+    groups.SetMetaData("org.mitk.multilabel.segmentation.labelgroups", json.dumps(table))
+    sitk.WriteImage(groups, str(folder / "mitk.nrrd"), useCompression=True)
+    yield "mitk.nrrd", "SimpleITK, SciPy", with_layers, {}
     nibabel.AnalyzeImage(array.T, np.eye(4)).to_filename(folder / "analyze.hdr")
     yield "analyze.hdr", "nibabel, SciPy", with_nibabel, {}
     classes = np.stack([value == array.T for value in range(4)], axis=-1) / np.float32(1)
     nibabel.Nifti1Image(classes, np.eye(4)).to_filename(folder / "channels.nii.gz")
     yield "channels.nii.gz", "nibabel, SciPy", with_argmax, {"channels": "last", "threshold": 0.5}
     np.save(folder / "brain.npy", array)
-    yield "brain.npy", "NumPy, SciPy", lambda p: ndimage.find_objects(np.load(p)), {"spacing": 1}
+    np.savez_compressed(folder / "brain.npz", array)
+    for name in ("brain.npy", "brain.npz"):
+        yield name, "NumPy, SciPy", with_numpy, {"spacing": 1}
     (folder / "slices").mkdir()
     for number, pixels in enumerate(array):
         Image.fromarray(pixels).save(folder / "slices" / f"{number:03}.png")
