@@ -8,7 +8,7 @@ from pathlib import Path
 
 from Testing.Benchmarks.timing import measure
 
-PROGRAMS = ["scaling", "studies"]
+PROGRAMS = ["features", "scaling", "studies"]
 """These time whole processes, and print their own results."""
 HEADER = (
     "| Case | Seconds | Peak MB | Peer | Peer's seconds | Ratio | Target |\n"

@@ -30,10 +30,12 @@ class Case:
         return self.target.get(peer) if isinstance(self.target, dict) else self.target
 
 
-def best_seconds(function):
+def best_seconds(function, budget=_BUDGET_S, warm=False):
     """The best of as many runs as fit the budget; a run that exceeds it is not repeated."""
+    if warm:
+        function()
     times = []
-    while len(times) < _MOST_REPEATS and sum(times) < _BUDGET_S:
+    while len(times) < _MOST_REPEATS and sum(times) < budget:
         gc.collect()
         start = time.perf_counter()
         function()
