@@ -14,6 +14,7 @@ from ..geometry.shape import Shape
 from ..geometry.surface import are_large
 from ..runtime.threads import Workers
 from . import volumes
+from .stacks import stacked_parts
 from .volumes import VolumeParts
 
 
@@ -26,6 +27,8 @@ def overlap_of(
 
 
 def has_volume(shape: Shape) -> bool:
+    if isinstance(shape, Contours) and shape.has_thickness:
+        return True
     return isinstance(shape, Mask) or shape.solid() is not None
 
 
@@ -41,6 +44,8 @@ def volume_parts(
     if not any(shapes):
         return VolumeParts(0.0, 0.0, 0.0)
     if cells is None and (parts := _counted_parts(shapes, limit)):
+        return parts
+    if cells is None and limit is None and (parts := stacked_parts(shapes)):
         return parts
     solids = workers.only_if(are_large(shapes)).map(lambda s: s.solid() if s else None, shapes)
     for side, shape, solid in zip(("reference", "candidate"), shapes, solids, strict=True):

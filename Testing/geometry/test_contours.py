@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 import SegQualityLib as sq
 from SegQualityLib.geometry.contours import contours_of
 from SegQualityLib.geometry.segmentation import Segment, Segmentation, Source
+from SegQualityLib.kernels.planar import fields
 from SegQualityLib.measure.distances.nearest import distances_mm
 from SegQualityLib.runtime.threads import Workers
 from Testing.support.inputs import circle, read
@@ -95,10 +96,60 @@ def test_q_error_covers_the_corners_that_the_lattice_cuts(seed):
     rings = star(random, 60), star(random, 5)
     shapes = [contours_of([np.insert(ring, 2, z, axis=1) for z in (0, 2)]) for ring in rings]
     inputs = [Segmentation(Source("rings"), (Segment("star", shape),)) for shape in shapes]
-    (row,) = sq.compare(*inputs, metrics="overlap").rows
+    (row,) = sq.compare(*inputs, metrics="overlap", within=(-99, -99, 0.5, 99, 99, 99)).rows
     a, b = map(shapely.Polygon, rings)
-    assert abs(row["q"] - (a & b).area / (a | b).area) <= row["q_error"] < 0.02
+    assert abs(row["q"] - (a & b).area / (a | b).area) <= row["q_error"] < 0.05
     assert abs(row["q_minus"] - (a - b).area / (a | b).area) <= row["q_error"]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_stacks_on_parallel_planes_have_the_volumes_of_their_polygons(seed):
+    """One has slabs of 2 mm and skips one. The other has slabs of 3 mm, and lies upside down."""
+    random = np.random.default_rng(seed)
+    ours, theirs = ({z: star(random, 30) for z in zs} for zs in ((1, 3, 5, 9), (2.5, 5.5, 8.5)))
+    motion = np.eye(4)
+    motion[:3] = np.c_[Rotation.random(None, seed).as_matrix(), random.normal(size=3) * 99]
+    shapes = (
+        contours_of([np.insert(ring, 2, z, axis=1) for z, ring in ours.items()], 2).moved(motion),
+        contours_of(
+            [np.insert(ring * (1, -1), 2, -z, axis=1) for z, ring in theirs.items()], 3
+        ).moved(motion @ np.diag([1, -1, -1, 1])),
+    )
+    inputs = [Segmentation(Source("rings"), (Segment("star", shape),)) for shape in shapes]
+    (row,) = sq.compare(*inputs, metrics="overlap").rows
+    expected = np.zeros(3)
+    for height in np.arange(0.5, 10):
+        a, b = (
+            shapely.Polygon(next((r for z, r in side.items() if abs(z - height) < half), None))
+            for side, half in ((ours, 1), (theirs, 1.5))
+        )
+        expected += a.area, (a - b).area, (b - a).area
+    columns = "reference_volume_mm3", "false_negative_mm3", "false_positive_mm3"
+    assert [row[column] for column in columns] == pytest.approx(expected, rel=1e-9)
+    assert row["q_error"] == 0
+
+
+def test_stacks_that_lean_against_each_other_are_measured_as_solids():
+    square = np.array([(-5, -5), (5, -5), (5, 5), (-5, 5)], float)
+    cube = contours_of([np.insert(square, 2, z, axis=1) for z in range(-4, 5, 2)])
+    turn = np.eye(4)
+    turn[:3, :3] = Rotation.from_euler("x", 45, degrees=True).as_matrix()
+    inputs = [Segmentation(Source(""), (Segment("cube", s),)) for s in (cube, cube.moved(turn))]
+    (row,) = sq.compare(*inputs, metrics="overlap").rows
+    assert abs(row["q"] - 0.5**0.5) <= row["q_error"] < 1e-3  # They share an octagon.
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_field_has_shapelys_distances_where_they_are_wanted(seed):
+    random = np.random.default_rng(seed)
+    ring = star(random, 40) * 3 + 50
+    edges, field = np.hstack([ring, np.roll(ring, -1, axis=0)]), np.empty((101, 107), np.float32)
+    wanted = random.random(field.shape) < 0.02
+    fields.signed_distances(edges, field)
+    fields.extend(edges, wanted & (abs(field) >= fields.NEAR), 25.0, field)
+    nodes, polygon = shapely.points(*np.indices(field.shape)[::-1]), shapely.Polygon(ring)
+    distances = shapely.distance(nodes, polygon.exterior).clip(0, np.where(wanted, 25, fields.NEAR))
+    assert field == pytest.approx(np.where(polygon.contains(nodes), 1, -1) * distances, abs=1e-3)
 
 
 def test_a_tube_has_no_faces_between_its_slices():

@@ -18,7 +18,7 @@ from vtkmodules.vtkCommonDataModel import vtkImageData
 from vtkmodules.vtkFiltersCore import vtkFlyingEdges3D
 
 from ...kernels.planar.areas import ODD, area_parts
-from ...kernels.ring_fields import signed_distances
+from ...kernels.planar.fields import NEAR, extend, signed_distances
 from ...runtime.exceptions import InputError
 from ..planar.rings import Rings
 from ..slabs import Plane
@@ -49,10 +49,20 @@ class _Lattice:
         rings = Rings.of([(ring - self.origin) @ (1, 1j) / self.step for ring in plane.rings])
         return np.column_stack([rings.points, rings.following])
 
-    def field(self, plane: Plane, reach: float) -> np.ndarray:
+    def field(self, plane: Plane) -> np.ndarray:
         field = np.empty(self.shape, np.float32)
-        signed_distances(self.edges(plane).view(float), reach, field)
+        signed_distances(self.edges(plane).view(float), field)
         return field
+
+    def fields(self, run: Sequence[Plane], reach: float) -> list[np.ndarray]:
+        """With distances up to `reach` at the nodes where a skin passes to the next plane."""
+        fields = [self.field(plane) for plane in run]
+        passes = [(below > 0) != (above > 0) for below, above in pairwise(fields)]
+        for plane, field, down, up in zip(
+            run, fields, [False, *passes], [*passes, False], strict=True
+        ):
+            extend(self.edges(plane).view(float), (down | up) & (abs(field) >= NEAR), reach, field)
+        return fields
 
     def placed(self, mesh: Surface, sheets: Sequence[Sheet]) -> Surface:
         """From nodes and sheets' numbers to the contours' frame."""
@@ -101,7 +111,7 @@ def slabs(planes: Sequence[Plane]) -> tuple[Surface, float]:
     for run in _runs(planes):
         sheets.append((run[0].low, lattice.outside()))
         for plane in run:
-            field = lattice.field(plane, 3.0)
+            field = lattice.field(plane)
             floors.append(len(sheets))
             sheets += [(plane.low + _step(plane), field), (plane.high - _step(plane), field)]
         sheets.append((run[-1].high, lattice.outside()))
@@ -132,12 +142,12 @@ def skin(planes: Sequence[Plane], lines: Sequence[Plane] = ()) -> Surface:
     It passes through every stored point, also of `lines`, which enclose nothing.
     """
     lattice = _lattice(planes)
-    reach = 8 * max(plane.high - plane.low for plane in planes) / lattice.step + 3
+    reach = 8 * max(plane.high - plane.low for plane in planes) / lattice.step + NEAR
     sheets: list[Sheet] = []
     drawings: dict[float, Drawing] = {}
     for run in _runs(planes):
         first, last = run[0], run[-1]
-        fields = [lattice.field(plane, reach) for plane in run]
+        fields = lattice.fields(run, reach)
         sheets += [(first.low, lattice.outside()), (first.low + _step(first), fields[0])]
         labelled = pairwise(ndimage.label(field > 0) for field in fields)
         for index, (plane, field) in enumerate(zip(run, fields, strict=True)):
