@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from ..geometry.grid import as_stored, memory_order, shared_box
+from ..geometry.grid import shared_box
 from ..geometry.limit import Limit
 from ..geometry.mask import Mask, joint_box
 from ..geometry.mesh.clipping import pressed_into
@@ -71,27 +71,6 @@ class VolumeParts:
     def shares(self) -> np.ndarray:
         """Q, Q- and Q+."""
         return np.array([self.shared, self.reference_only, self.candidate_only]) / self.union
-
-
-def counted_parts(masks: Sequence[Mask | None], limit: Limit | None) -> VolumeParts | None:
-    """The exact parts of a reference and a candidate mask; None unless counting can give them."""
-    present = [mask for mask in masks if mask is not None]
-    first, last = present[0], present[-1]
-    offset = first.grid.offset_of(last.grid)
-    if offset is None or (limit is not None and not all(map(limit.follows, present))):
-        return None
-    counts = [_count(mask, limit) if mask else 0 for mask in masks]
-    shared = 0
-    if len(present) == 2:
-        here, there = shared_box(first.labels.shape, offset, last.labels.shape)
-        order = memory_order(first.labels)
-        both = as_stored(first.labels[here], *order) == first.code
-        both &= as_stored(last.labels[there], *order) == last.code
-        if limit is not None:
-            both &= as_stored(limit.on_grid(first.grid)[here], *order)
-        shared = int(np.count_nonzero(both))
-    voxel = first.grid.voxel_mm3
-    return VolumeParts(shared * voxel, (counts[0] - shared) * voxel, (counts[1] - shared) * voxel)
 
 
 def _count(mask: Mask, limit: Limit | None) -> int:

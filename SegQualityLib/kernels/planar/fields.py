@@ -48,7 +48,7 @@ def signed_distances(edges: np.ndarray, field: np.ndarray) -> None:
         for x in range(1, columns):
             crossed[y, x] ^= crossed[y, x - 1]
         for x in range(columns):
-            distance = max(math.sqrt(field[y, x]), np.float32(NEAR_ZERO))
+            distance = max(math.sqrt(field[y, x]), float(np.float32(NEAR_ZERO)))
             field[y, x] = distance if crossed[y, x] else -distance
 
 
