@@ -28,6 +28,8 @@ UNPLACED = ("pictures", "numpy_files", "geojson", "imagej_rois")
 """The formats that count in pixels, and do not say where those lie."""
 WRITTEN = ".seg.nrrd", ".nii", ".nii.gz"
 """The endings under which a segmentation can be saved."""
+FREESURFER_TRIANGLES, FREESURFER_QUADRANGLES = b"\xff\xff\xfe", b"\xff\xff\xfd"
+"""How its surfaces begin."""
 
 
 def suffix_of(name: str) -> str | None:
@@ -46,6 +48,6 @@ def format_by_content(path: Path) -> str | None:
         start = file.read(1024)
     if start[128:132] == b"DICM":
         return ".dcm"
-    if start.startswith(b"\xff\xff\xfe"):  # FreeSurfer's triangles, as in lh.smoothwm.
+    if start[:3] in (FREESURFER_TRIANGLES, FREESURFER_QUADRANGLES):  # As in lh.smoothwm.
         return ".white"
     return ".geojson" if path.suffix.lower() == ".json" and b'"Feature' in start else None

@@ -29,7 +29,7 @@ def write_mitk(path, layers, groups, old=False):
     image = sitk.Compose(list(map(image_of, layers))) if len(layers) > 1 else image_of(layers[0])
     listed = [[{"value": v, "name": name} for v, name in group.items()] for group in groups]
     if not old:
-        text = json.dumps([{"labels": group or None} for group in listed])
+        text = json.dumps([{"labels": group} if group else None for group in listed])
         image.SetMetaData("org.mitk.multilabel.segmentation.labelgroups", text)
     for layer, group in enumerate(listed if old else ()):
         for index, label in enumerate([{"value": 0, "name": "Exterior"}, *group]):
@@ -73,6 +73,14 @@ def test_mitk_labels_pair_by_name_across_groups(tmp_path, old):
     layers = [np.uint8(labels() == 2), np.uint8(labels() == 1) * 5]
     second = write_mitk(tmp_path / "b.nrrd", layers, [{1: "cyst"}, {5: "liver"}], old)
     assert scores(first, second) == [("liver", 1), ("cyst", 1)]
+
+
+def test_a_mitk_group_may_have_no_labels(tmp_path):
+    empty = np.zeros_like(labels())
+    drawn = write_mitk(tmp_path / "a.nrrd", [empty, labels()], [{}, {1: "liver", 2: "cyst"}])
+    assert_holds(read(drawn), labels())
+    blank = write_mitk(tmp_path / "b.nrrd", [empty], [{}])
+    assert scores(drawn, blank) == [("liver", 0), ("cyst", 0)]
 
 
 def test_mitk_s_automatic_names_are_plain_labels(tmp_path):

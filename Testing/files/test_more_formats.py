@@ -89,20 +89,48 @@ def test_the_cells_of_a_vtk_image_are_voxels(tmp_path):
     assert_holds(read(write_vti(tmp_path / "a.vti", labels(), in_cells=True)), labels())
 
 
-@pytest.mark.parametrize("field", ["s%02d.raw 1 9 1", "LIST"])
-@pytest.mark.parametrize("name", ["a.nhdr", "a.mhd"])
-def test_a_header_may_have_a_file_for_each_slice(tmp_path, name, field):
-    slices = [tmp_path / f"s{k:02}.raw" for k in range(1, 10)]
-    for path, pixels in zip(slices, labels().T, strict=True):
-        path.write_bytes(pixels.tobytes())
+def write_series(path, field, listed=9):
+    slices = [path.with_name(f"s{k:02}.raw") for k in range(1, 10)]
+    for file, pixels in zip(slices, labels().T, strict=True):
+        file.write_bytes(pixels.tobytes())
     start = {
-        "a.nhdr": "NRRD0004\ntype: uint8\ndimension: 3\nsizes: 13 11 9\nspacings: 1 2 3\n"
+        ".nhdr": "NRRD0004\ntype: uint8\ndimension: 3\nsizes: 13 11 9\nspacings: 1 2 3\n"
         "encoding: raw\ndata file: ",
-        "a.mhd": "NDims = 3\nDimSize = 13 11 9\nElementSpacing = 1 2 3\nElementType = MET_UCHAR\n"
+        ".mhd": "NDims = 3\nDimSize = 13 11 9\nElementSpacing = 1 2 3\nElementType = MET_UCHAR\n"
         "ElementDataFile = ",
-    }[name]
-    listed = [path.name for path in slices] if field == "LIST" else []
-    (tmp_path / name).write_text("\n".join([start + field, *listed, ""]), newline="\n")
+    }[path.suffix]
+    names = [file.name for file in slices[:listed]] if "LIST" in field else []
+    path.write_text("\n".join([start + field, *names, ""]), newline="\n")
+    return slices
+
+
+@pytest.mark.parametrize(
+    ("name", "field", "cause"),
+    [
+        ("a.mhd", "LIST", "names 8 data files, but its size needs 9"),
+        ("a.mhd", "LIST 1D", "names 8 data files, but its size needs 99"),
+        ("a.mhd", "s%02d.raw 1 8 1", "names 8 data files, but its size needs 9"),
+        ("a.mhd", "s%02d.raw 9 1 -1", "whose numbers fall"),
+        ("a.nhdr", "LIST", "cut short"),
+        ("a.nhdr", "s%02d.raw 1 8 1", "cut short"),
+    ],
+)
+def test_slices_that_have_no_file_are_never_taken_for_empty(tmp_path, name, field, cause):
+    write_series(tmp_path / name, field, listed=8)
+    with pytest.raises(sq.InputError, match=cause):
+        read(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("name", "field"),
+    [
+        *(("a.nhdr", field) for field in ("s%02d.raw 1 9 1", "LIST", "LIST 2")),
+        *(("a.mhd", field) for field in ("s%02d.raw 1 9 1", "LIST", "LIST 2D")),
+        *(("a.mhd", field) for field in ("s%02d.raw 1 9", "s%02d.raw 1", "s%02d.raw")),
+    ],
+)
+def test_a_header_may_have_a_file_for_each_slice(tmp_path, name, field):
+    slices = write_series(tmp_path / name, field)
     loaded = read(tmp_path / name)
     assert_holds(loaded, labels(), np.diag([-1.0, -2, 3, 1]))
     assert list(loaded.source.files[1:]) == slices
@@ -206,6 +234,12 @@ def test_a_freesurfer_surface_that_is_cut_in_its_centre_is_refused(tmp_path):
     path.write_bytes(path.read_bytes()[:-2])
     with pytest.raises(sq.InputError, match="cut short"):
         read(path)
+
+
+def test_freesurfer_s_quadrangles_are_named(tmp_path):
+    (tmp_path / "lh.orig.nofix").write_bytes(b"\xff\xff\xfd" + bytes(99))
+    with pytest.raises(sq.InputError, match="quadrangles"):
+        read(tmp_path / "lh.orig.nofix")
 
 
 def test_a_gifti_file_of_values_is_no_surface():

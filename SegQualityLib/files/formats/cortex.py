@@ -15,7 +15,8 @@ from ...results.notes import Note
 from ...runtime.exceptions import InputError
 from ..decoded import Decoded, Mesh
 from ..limits import check_geometry, check_triangles
-from ..reading import Reading
+from ..reading import Reading, unsupported
+from ..suffixes import FREESURFER_QUADRANGLES, FREESURFER_TRIANGLES
 from .streams import Stream
 
 _SURFACE_AXES = np.array([[-1, 0, 0], [0, 0, 1], [0, -1, 0]])
@@ -46,7 +47,9 @@ _Read = tuple[np.ndarray, np.ndarray, np.ndarray | None, list[Note]]
 
 def _read_freesurfer(reading: Reading) -> _Read:
     with reading.path.open("rb") as file:
-        if file.read(3) != b"\xff\xff\xfe":
+        if (start := file.read(3)) == FREESURFER_QUADRANGLES:
+            raise unsupported("FreeSurfer's quadrangles", "Give a later surface, such as lh.white.")
+        if start != FREESURFER_TRIANGLES:
             raise reading.damaged()
         file.readline(), file.readline()
         counts = np.frombuffer(file.read(8), ">u4").tolist()

@@ -33,6 +33,7 @@ def decode(reading: Reading) -> Decoded:
     is_meta = reading.suffix in (".mha", ".mhd")
     header = read_header(reading.path, is_meta)
     header.check_supported()
+    header.check_series()
     for path in header.data_paths:
         if path != reading.path:
             reading.use(path)
@@ -41,12 +42,10 @@ def decode(reading: Reading) -> Decoded:
     shape = (*reader.GetSize(), 1)[:3]
     is_one_volume = math.prod(reader.GetSize()[3:]) * reader.GetNumberOfComponents() == 1
     scale = _scale_to_mm(header, reading, min(reader.GetDimension(), 3))
-    if header.is_plain and len(header.streams) == is_one_volume == 1 and sample.dtype.kind in "iuf":
+    if header.is_plain and is_one_volume and sample.dtype.kind in "iuf":
         dtype = sample.dtype.newbyteorder(header.byte_order)
         threshold = None if reader.HasMetaDataKey("Segment0_ID") else reading.threshold
-        labels, notes = labels_of(
-            lambda: header.streams[0].slabs(dtype, math.prod(shape)), shape, threshold
-        )
+        labels, notes = labels_of(lambda: header.slabs(dtype, math.prod(shape)), shape, threshold)
         decoded = _decoded(reader, labels, ExtraAxes(), None, scale)
     else:
         for stream in header.streams if header.is_plain else ():

@@ -2,18 +2,26 @@
 
 from __future__ import annotations
 
+import math
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
+
 from ...results.notes import Note
+from ...runtime.exceptions import InputError
 from ..reading import unsupported
 from .streams import Stream
 from .units import mm_per
 
 _BLOCK = 2**20
 _MAX_LINES = 2_000_000
+_LIST = re.compile(r"LIST(?:\s+(\d)D?)?")
+_SERIES = re.compile(r"(.*%\d*d\S*)(?:\s+(-?\d+))?(?:\s+(-?\d+))?(?:\s+(-?\d+))?.*")
+"""A pattern for the names, then the first number, the last and the step."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +68,27 @@ class Header:
         if self.field("type").lower() == "block":
             raise unsupported("the type block", "Store labels as integers.")
 
+    def check_series(self) -> None:
+        """MetaIO leaves the slices blank that it has no file for, and all of a falling series."""
+        name, sizes = self.field("ElementDataFile"), list(map(int, self.field("DimSize").split()))
+        listed, series = _LIST.fullmatch(name), _SERIES.fullmatch(name)
+        if not (listed or series):
+            return
+        if series and int(series[4] or 1) < 0:
+            raise unsupported("a series of files whose numbers fall", "Name them in a LIST.")
+        axes = int(self.field("NDims"))
+        in_each = int(listed[1]) if listed and 0 < int(listed[1] or 0) <= axes else axes - 1
+        if (needed := math.prod(sizes[in_each:axes])) != len(self.data_paths):
+            raise InputError(
+                f"Its header names {len(self.data_paths)} data files, but its size needs {needed}. "
+                "Correct ElementDataFile or DimSize."
+            )
+
+    def slabs(self, dtype: np.dtype, count: int) -> Iterator[np.ndarray]:
+        """`count` plain values, of which each data file holds an equal share."""
+        for stream in self.streams:
+            yield from stream.slabs(dtype, count // len(self.data_paths))
+
     @property
     def streams(self) -> list[Stream]:
         packed = self.field("encoding|CompressedData").lower().startswith(("gz", "true"))
@@ -103,11 +132,12 @@ def read_header(path: Path, is_meta: bool) -> Header:
 
 def _data_names(field: str, text: str) -> list[str]:
     """The files that the field stands for: itself, the lines below LIST, or a numbered series."""
-    if re.fullmatch(r"LIST(\s+\dD?)?", field):
+    if _LIST.fullmatch(field):
         below = re.split(r"(?m)^[^#\n]*[:=] *LIST\b.*", text, maxsplit=1)[1]
         return [line.strip() for line in below.splitlines() if line.strip()]
-    if series := re.fullmatch(r"(.*%\d*d\S*)\s+(-?\d+)\s+(-?\d+)(?:\s+(-?\d+))?.*", field):
-        first, last, step = int(series[2]), int(series[3]), int(series[4] or 1)
+    if series := _SERIES.fullmatch(field):
+        first, step = int(series[2] or 1), int(series[4] or 1)
+        last = int(series[3] or first + int(_field(text, "DimSize|sizes").split()[-1]) - 1)
         numbers = range(first, last + (1 if step > 0 else -1), step)
         return [series[1] % number for number in numbers[:_MAX_LINES]]
     return [field]

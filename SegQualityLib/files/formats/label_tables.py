@@ -31,7 +31,7 @@ def caret_table(extensions: bytes) -> Table:
 def mitk_tables(header: Mapping[str, str]) -> list[Table]:
     """One table for each group of labels; none if the header is not MITK's."""
     if _MITK_GROUPS in header:
-        groups = json.loads(header[_MITK_GROUPS])
+        groups = [group or {} for group in json.loads(header[_MITK_GROUPS])]  # Null if empty.
         return [_table(map(_from_json, group.get("labels") or ())) for group in groups]
     layers: dict[int, list[Any]] = {}
     for key, text in header.items():

@@ -35,7 +35,7 @@ def decode(reading: Reading) -> Decoded:
     if data.GetNumberOfArrays() > 1 and not data.GetScalars():
         names = listing(map(data.GetArrayName, range(data.GetNumberOfArrays())))
         raise InputError(f"It has the arrays {names}. Save it with the labels as its scalars.")
-    values = np.array(vtk_to_numpy(data.GetScalars() or data.GetArray(0)))
+    values = vtk_to_numpy(data.GetScalars() or data.GetArray(0))
     lps = np.reshape(image.GetIndexToPhysicalMatrix().GetData(), (4, 4))
     lps[:3, 3] += lps[:3, :3] @ first
     check_geometry(np.array(image.GetSpacing()), lps)
