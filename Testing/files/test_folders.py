@@ -7,18 +7,13 @@ import pytest
 from PIL import Image
 
 import SegQualityLib as sq
-from Testing.support.inputs import assert_holds, dataset, labels, read, write_sample
+from Testing.support.inputs import assert_holds, labels, read, write_sample
+from Testing.support.more_formats import write_scan
 
 
 def write_slices(folder, name="p2_{}.png", first=0):
     for number, pixels in enumerate(labels(), first):
         Image.fromarray(pixels).save(folder / name.format(number))
-
-
-def write_scan(path, modality="CT"):
-    pytest.importorskip("pydicom", "3", reason="Writing the test file needs pydicom 3.")
-    scan = dataset(SOPClassUID="1.2.840.10008.5.1.4.1.1.2", SOPInstanceUID="1.2", Modality=modality)
-    scan.save_as(path, implicit_vr=True, enforce_file_format=True)
 
 
 @pytest.mark.parametrize(("name", "first"), [("p2_{}.png", 0), ("{:03}.tif", 95), ("z{}.gif", 1)])

@@ -13,6 +13,7 @@ from PIL import Image
 import SegQualityLib as sq
 from Testing.support.inputs import AFFINE, FLIP, assert_holds, image_of, labels, read, write_mesh
 from Testing.support.more_formats import (
+    NAMES,
     UPRIGHT,
     sphere,
     write_freesurfer,
@@ -22,8 +23,6 @@ from Testing.support.more_formats import (
 )
 
 NIBABEL_DATA = Path(nibabel.__file__).parent / "tests" / "data"
-NAMES = "pair.hdr analyze.hdr a.gipl a.gipl.gz a.vtk a.vti a.mnc a.npy a.npz a.gif a.jpg a.gii"
-NAMES += " a.gii.gz a.white a.geojson a.roi a.zip"
 
 
 def kinds(segmentation):

@@ -4,14 +4,18 @@ import json
 
 import nibabel
 import numpy as np
+import pytest
 import roifile
 import SimpleITK as sitk
 from nibabel.gifti import GiftiCoordSystem, GiftiDataArray, GiftiImage
 from PIL import Image
 from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 
-from Testing.support.inputs import AFFINE, FLIP, image_of, labels, polydata
+from Testing.support.inputs import AFFINE, FLIP, dataset, image_of, labels, polydata
 
+NAMES = "pair.hdr analyze.hdr a.gipl a.gipl.gz a.vtk a.vti a.mnc a.npy a.npz a.gif a.jpg a.gii"
+NAMES += " a.gii.gz a.white a.geojson a.roi a.zip"
+"""Of the samples that `write_other` makes."""
 UPRIGHT = np.array([[-0.5, 0, 0, 20], [0, -1.5, 0, -31], [0, 0, 2.5, 7], [0, 0, 0, 1]])
 
 
@@ -79,6 +83,12 @@ def write_geojson(path, *features):
 def write_rois(path, *rois):
     roifile.roiwrite(path, list(rois) if path.suffix == ".zip" else rois[0])
     return path
+
+
+def write_scan(path, modality="CT"):
+    pytest.importorskip("pydicom", "3", reason="Writing the test file needs pydicom 3.")
+    scan = dataset(SOPClassUID="1.2.840.10008.5.1.4.1.1.2", SOPInstanceUID="1.2", Modality=modality)
+    scan.save_as(path, implicit_vr=True, enforce_file_format=True)
 
 
 def write_other(path):

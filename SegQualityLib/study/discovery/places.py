@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...files import suffix_of, without_suffix
+from ...files.suffixes import format_by_content
 from ...runtime.exceptions import InputError
 from ...wording import folded, natural_order
 
@@ -53,12 +54,15 @@ def cases_in(
         for entry in _entries(place)
         if entry.path not in apart and len(entry.case) <= len(shortest.get(entry.path, entry.case))
     ]
+    # A DICOMDIR or a .json file beside ordinary cases is no case, so contents decide only alone.
+    known = [entry for entry in found if entry.path.is_dir() or suffix_of(entry.path.name)] or [
+        _without_ending(entry) for entry in found if _has_known_content(entry.path)
+    ]
+    used = {entry.path for entry in known}
+    unknown = [entry.path.name for entry in sorted(found, key=_order) if entry.path not in used]
     cases: dict[str, Entry] = {}
-    unknown = []
-    for entry in sorted(found, key=lambda entry: (natural_order(entry.case), entry.path)):
-        if not entry.path.is_dir() and not suffix_of(entry.path.name):
-            unknown.append(entry.path.name)
-        elif (first := cases.setdefault(folded(entry.case), entry)) != entry:
+    for entry in sorted(known, key=_order):
+        if (first := cases.setdefault(folded(entry.case), entry)) != entry:
             folder = os.path.commonpath([first.path, entry.path])
             raise InputError(
                 f"Folder {folder} has case {entry.case} twice, as {first.path.relative_to(folder)} "
@@ -86,6 +90,23 @@ def contents(folder: Path) -> list[Path]:
     lesser |= {path.with_suffix(".npz") for path in paths if path.suffix == ".pkl"}
     lesser |= {folder / name for name in _OF_NNUNET}
     return [p for p in paths if p not in lesser and p.name.lower() not in _OF_THE_SYSTEM]
+
+
+def _order(entry: Entry) -> tuple[object, ...]:
+    return natural_order(entry.case), entry.path
+
+
+def _has_known_content(path: Path) -> bool:
+    try:
+        return path.is_file() and format_by_content(path) is not None
+    except OSError:
+        return False
+
+
+def _without_ending(entry: Entry) -> Entry:
+    """`a.json` is case `a`, but the numbers of `RS.1.2.3` are no ending."""
+    ending = entry.path.suffix
+    return entry._replace(case=entry.case.removesuffix(ending)) if ending[1:].isalpha() else entry
 
 
 def _entries(place: Path) -> Iterable[Entry]:

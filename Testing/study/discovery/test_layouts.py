@@ -9,6 +9,8 @@ from SegQualityLib.cli.main import main
 from SegQualityLib.study import open_study
 from SegQualityLib.study.discovery.folders import cohort_from_folders
 from Testing.support.cohorts import measure_in_this_process, write_boxes
+from Testing.support.inputs import write_sample
+from Testing.support.more_formats import write_other, write_scan
 
 CASES = [f"s-{number}" for number in range(4)]
 FOLDS = "net/fold_{fold}/validation/{case}"
@@ -66,6 +68,33 @@ def test_one_command_gives_the_tables_of_flat_folders(tmp_path, monkeypatch, nam
     assert tables(tmp_path / "study") == tables(tmp_path / "flat/study")
     q = [row["q"] for row in open_study("study").rows]
     assert q == pytest.approx([(8 - shift) / (8 + shift) for shift in range(4) for _ in "ab"])
+
+
+def test_a_planning_systems_exports_give_the_tables_of_flat_folders(tmp_path, monkeypatch):
+    monkeypatch.setattr("SegQualityLib.study.report.page.start_report", lambda *_: None)
+    structures = write_sample(tmp_path / "rt.dcm")
+    for case in CASES:
+        for name in (f"truth/{case}/RS.1", f"flat/{case}.dcm", f"net/{case}.dcm"):
+            touch(tmp_path, name)
+            shutil.copy(structures, name)
+        write_scan(tmp_path / f"truth/{case}/CT.1", "CT")
+    for references, output in ("flat", "a"), ("truth", "b"), ("truth/{case}/RS.*", "c"):
+        assert main(["batch", references, "net", "-o", output, "--metrics", "overlap"]) == 0
+        assert tables(tmp_path / output) == tables(tmp_path / "a")
+    assert [row["dice"] for row in open_study("a").rows] == pytest.approx([1] * len(CASES))
+
+
+def test_files_that_only_their_contents_tell_are_cases_where_no_others_are(tmp_path):
+    touch(tmp_path, "truth/a/surf/lh.curv", "qupath/notes.json", "net/a.png")
+    write_other(tmp_path / "a.white").rename(tmp_path / "truth/a/surf/lh.smoothwm")
+    shutil.copy(write_other(tmp_path / "a.geojson"), "qupath/a.json")
+    shutil.copy("qupath/a.json", "net/b.json")
+    places = [tmp_path / "qupath", tmp_path / "net"]
+    cohort = cohort_from_folders(tmp_path / "truth/{case}/surf/lh.*", places, tmp_path / "out")
+    (case,) = cohort.cases
+    assert case.reference == tmp_path / "truth/a/surf/lh.smoothwm"
+    assert case.candidates == {"qupath": places[0] / "a.json", "net": places[1] / "a.png"}
+    assert [note.split(": ")[1] for note in cohort.notes] == ["lh.curv.", "notes.json.", "b.json."]
 
 
 def test_a_trainers_other_files_are_no_cases(tmp_path):
