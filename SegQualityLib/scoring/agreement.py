@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from statistics import median
 
 import numpy as np
 
@@ -183,7 +184,7 @@ class Agreement:
                 sizes.setdefault(index, []).extend([] if math.isnan(size) else [size])
         for index, found in sizes.items():  # Rays give each pair its own estimate.
             if found and np.isnan(segment.sizes[case, index]):
-                segment.sizes[case, index] = np.median(found)
+                segment.sizes[case, index] = median(found)
 
     def _summary(self, rows: Sequence[Row], sizes: np.ndarray) -> Row:
         whole, _, extra, lacking = map(math.fsum, zip(*map(self._parts, rows), strict=True))

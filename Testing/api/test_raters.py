@@ -9,6 +9,7 @@ import pytest
 
 import SegQualityLib as sq
 from SegQualityLib.geometry.segmentation import Segment, Segmentation, Source
+from SegQualityLib.measure.raters import indexed
 from SegQualityLib.pipeline.raters import rater_set
 from Testing.support import solids
 from Testing.support.inputs import circle, read
@@ -73,6 +74,25 @@ def test_two_raters_give_the_rows_of_compare(keywords):
     assert [row["dice"] for row in result.raters[::2]] == pytest.approx(
         [row["dice"] for row in expected], nan_ok=True
     )
+
+
+@pytest.mark.parametrize("convention", ["surface", "deepmind", "monai"])
+@pytest.mark.parametrize("room", [2**27, 4000])
+def test_every_pair_of_many_labels_has_exactly_the_rows_of_compare(convention, room, monkeypatch):
+    monkeypatch.setattr(indexed, "_MOST_VOXELS", room)
+    arrays = [array * (1 + np.arange(16) // 3) for array in opinions(2, 4)]
+    arrays[0][arrays[0] == 2], arrays[2][arrays[2] == 3] = 0, 0
+    arrays[1] = np.asfortranarray(arrays[1])
+    *raters, net = (inputs := labelmaps(arrays))
+    given = {name: inputs[name] for name in raters}, {net: inputs[net]}
+    result = sq.compare_raters(*given, convention=convention)
+    for (first, second), own in result.results.items():
+        expected = sq.compare(inputs[first], inputs[second], convention=convention).rows
+        rows = {row["segment"]: row for row in own.rows}
+        for row in expected:
+            np.testing.assert_equal(
+                rows[row["segment"]] | {"candidate_segment": ""}, row | {"candidate_segment": ""}
+            )
 
 
 def test_the_order_of_raters_and_of_their_axes_changes_nothing():

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, cast
 from ...columns import SEGMENT, Row
 from ...geometry.segmentation import Pair, Segmentation
 from ...measure.pair import SegmentPair
+from ...measure.raters.indexed import IndexedMasks
 from ...options import Options
 from ...options.consensus import Rule
 from ...pairing.several import NO_PAIRS
@@ -26,7 +27,7 @@ from ...wording import listing
 from ..details import check_unchanged
 from ..mode import for_ranking, for_raters
 from ..progress import READ_SHARE
-from ..solids import Measure, measure_pair, row_of
+from ..solids import measure_pair, row_of
 from .consensus import Ballot, Consensus
 from .pooling import PooledDistances
 from .rater_set import RaterSet
@@ -56,15 +57,17 @@ class Comparisons:
         done: Callable[[object], object] = lambda pair: None,
     ) -> tuple[Results, dict[str, tolerances.Histogram]]:
         """Raters against raters or candidates, and by segment the distances between the raters."""
-        pooled = PooledDistances()
+        pooled, group = PooledDistances(), self.raters
+        inputs, has_distances = {**group.raters, **candidates}, "distance" in group.options.metrics
+        is_whole = not (self.slices or group.planar or group.limit or group.options.instances)
+        indexed = IndexedMasks(
+            inputs.values() if has_distances and is_whole else (), group.options, workers
+        )
 
         def compare(pair: tuple[str, str]) -> Result:
-            first, second = pair
-            if second in candidates:
-                return self._compare(first, candidates[second], workers)
-            if "distance" not in self.raters.options.metrics:
-                return self._compare(first, self.raters.raters[second], workers)
-            return self._pooling(first, self.raters.raters[second], pooled, workers)
+            first, second = (inputs[name] for name in pair)
+            pool = pooled if has_distances and pair[1] not in candidates else None
+            return self._compare(first, second, indexed, pool, workers)
 
         return dict(zip(names, workers.map(compare, names, done), strict=True)), pooled.histograms()
 
@@ -89,22 +92,26 @@ class Comparisons:
         return self._whole
 
     def _compare(
-        self, rater: str, other: Segmentation, workers: Workers, measure: Measure = measure_pair
+        self,
+        first: Segmentation,
+        second: Segmentation,
+        indexed: IndexedMasks,
+        pooled: PooledDistances | None,
+        workers: Workers,
     ) -> Result:
-        return self.raters.compare(self.raters.raters[rater], other, self.slices, workers, measure)
+        ready = indexed.pairs(first, second, workers)
 
-    def _pooling(
-        self, rater: str, other: Segmentation, pooled: PooledDistances, workers: Workers
-    ) -> Result:
         def measure(pair: Pair, options: Options, workers: Workers) -> tuple[Row, list[Note]]:
             options = options.for_segment(pair.name)
-            prepared = SegmentPair(pair, options, workers)
+            prepared = ready.pop(pair.name, None) or SegmentPair(pair, options, workers)
             measured = row_of(pair, prepared, options)
-            pooled.add(pair.name, (way.samples for way in prepared.distances))
+            if pooled:
+                pooled.add(pair.name, (way.samples for way in prepared.distances))
             return measured
 
-        result = self._compare(rater, other, workers, measure)
-        if result.kind == "slices":
+        chosen = measure if ready or pooled else measure_pair
+        result = self.raters.compare(first, second, self.slices, workers, chosen)
+        if pooled and result.kind == "slices":
             from ...measure.planar.pair import SlicePair  # 3D runs need none of its kernels.
 
             for stack in cast("SliceResult", result).stacks:
