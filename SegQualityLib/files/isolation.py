@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import atexit
 import faulthandler
+import gc
 import os
 import sys
 import tempfile
@@ -66,12 +67,14 @@ def start(decoder: str) -> Callable[[Reading], Reading | InputError]:
         printed.seek(0)
         printed.truncate()
         faulthandler.dump_traceback_later(MAX_SECONDS, exit=True)
+        gc.disable()  # A slide's outlines are millions of lists, which it would search in vain.
         try:
             with utf8_paths():
                 return reading.run()
         except InputError as error:
             return error
         finally:
+            gc.enable()
             faulthandler.cancel_dump_traceback_later()
 
     return answer

@@ -1,6 +1,7 @@
 """From a file to its segments and their boxes, beside the usual ways of doing that."""
 
 import json
+import shutil
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -78,6 +79,29 @@ def with_pydicom(path):
             np.reshape(contour.ContourData, (-1, 3))
 
 
+def with_export(folder):
+    for file in folder.iterdir():
+        if pydicom.dcmread(file, stop_before_pixels=True).Modality == "RTSTRUCT":
+            with_pydicom(file)
+
+
+def with_frame(path):
+    ndimage.find_objects(nibabel.load(path).dataobj[..., 2].T)
+
+
+def parsed(path):
+    return shapely.from_geojson(path.read_text())
+
+
+def with_shapely(path):
+    """A class is the union of its objects."""
+    shapely.union_all(shapely.get_parts(parsed(path)))
+
+
+def with_roifile(path):
+    shapely.union_all([shapely.polygons(roi.coordinates()) for roi in roifile.roiread(path)])
+
+
 def whole_body(path):
     """512 x 512 x 1000 voxels with 100 ellipsoids."""
     array = np.zeros((1000, 512, 512), np.uint8)
@@ -99,56 +123,70 @@ def case(name, path):
 
 
 def other_formats(folder):
-    """Writes each file, and yields its name, its library, that library's reading, and options."""
+    """Writes each file, and yields its name, its peers by their names, and options."""
     image = sitk.ReadImage(str(data_folder() / "brain_tissue/reference.nii.gz"), sitk.sitkUInt8)
     array = sitk.GetArrayFromImage(image)
     for name in ("pair.hdr", "brain.gipl", "brain.vtk", "brain.mnc"):
         sitk.WriteImage(image, str(folder / name))
-        yield name, "SimpleITK", with_simpleitk, {}
+        own = {"nibabel, SciPy": with_nibabel} if name == "brain.mnc" else {}
+        yield name, own | {"SimpleITK": with_simpleitk}, {}
     write_vti(folder / "brain.vti", array.T)
-    yield "brain.vti", "VTK, SciPy", with_vtk, {}
+    yield "brain.vti", {"VTK, SciPy": with_vtk}, {}
     for number, pixels in enumerate(array):
         pixels.tofile(folder / f"{number}.raw")
     (folder / "series.nhdr").write_text(
         "NRRD0004\ntype: uint8\ndimension: 3\nsizes: {} {} {}\n".format(*image.GetSize())
         + f"spacings: 1 1 1\nencoding: raw\ndata file: %d.raw 0 {len(array) - 1} 1\n"
     )
-    yield "series.nhdr", "SimpleITK", with_simpleitk, {}
+    (folder / "series.mhd").write_text(
+        "NDims = 3\nDimSize = {} {} {}\nElementSpacing = 1 1 1\n".format(*image.GetSize())
+        + "ElementType = MET_UCHAR\nElementDataFile = LIST\n"
+        + "".join(f"{number}.raw\n" for number in range(len(array)))
+    )
+    for name in ("series.nhdr", "series.mhd"):
+        yield name, {"SimpleITK": with_simpleitk}, {}
     groups = sitk.Compose([image == 1, image == 2])
     table = [{"labels": [{"value": 1, "name": name}]} for name in ("fluid", "grey")]
     groups.SetMetaData("org.mitk.multilabel.segmentation.labelgroups", json.dumps(table))
     sitk.WriteImage(groups, str(folder / "mitk.nrrd"), useCompression=True)
-    yield "mitk.nrrd", "SimpleITK, SciPy", with_layers, {}
+    yield "mitk.nrrd", {"SimpleITK, SciPy": with_layers}, {}
     nibabel.AnalyzeImage(array.T, np.eye(4)).to_filename(folder / "analyze.hdr")
-    yield "analyze.hdr", "nibabel, SciPy", with_nibabel, {}
+    yield "analyze.hdr", {"nibabel, SciPy": with_nibabel}, {}
     classes = np.stack([value == array.T for value in range(4)], axis=-1) / np.float32(1)
     nibabel.Nifti1Image(classes, np.eye(4)).to_filename(folder / "channels.nii.gz")
-    yield "channels.nii.gz", "nibabel, SciPy", with_argmax, {"channels": "last", "threshold": 0.5}
+    yield "channels.nii.gz", {"nibabel, SciPy": with_argmax}, {"channels": "last", "threshold": 0.5}
+    nibabel.Nifti1Image(np.stack([array.T] * 4, -1), np.eye(4)).to_filename(folder / "cine.nii.gz")
+    yield "cine.nii.gz", {"nibabel, SciPy": with_frame}, {"frame": 2}
+    (folder / "export").mkdir()
+    shutil.copy(data_folder() / "dicom/breast_rtstruct.dcm", folder / "export")
+    for number in range(100):
+        shutil.copy(min((data_folder() / "dicom/ct").iterdir()), folder / f"export/CT{number}.dcm")
+    yield "export", {"pydicom": with_export}, {}
     np.save(folder / "brain.npy", array)
     np.savez_compressed(folder / "brain.npz", array)
     for name in ("brain.npy", "brain.npz"):
-        yield name, "NumPy, SciPy", with_numpy, {"spacing": 1}
+        yield name, {"NumPy, SciPy": with_numpy}, {"spacing": 1}
     (folder / "slices").mkdir()
     for number, pixels in enumerate(array):
         Image.fromarray(pixels).save(folder / "slices" / f"{number:03}.png")
-    yield "slices", "Pillow, SciPy", with_pillow, {"spacing": 1}
+    yield "slices", {"Pillow, SciPy": with_pillow}, {"spacing": 1}
     for name in ("axons.gif", "axons.jpg"):
         Image.open(data_folder() / "axons_2d/manual.png").convert("L").save(folder / name)
-        yield name, "Pillow, SciPy", with_pillow, {"threshold": 200 if "jpg" in name else None}
+        yield name, {"Pillow, SciPy": with_pillow}, {"threshold": 200 if "jpg" in name else None}
     surface = nibabel.load(data_folder() / "cortex_surfaces/pial_left.gii.gz")
     surface.to_filename(folder / "pial.gii")
-    yield "pial.gii", "nibabel", nibabel.load, {}
+    yield "pial.gii", {"nibabel": nibabel.load}, {}
     nibabel.freesurfer.write_geometry(folder / "lh.pial", *surface.agg_data())
-    yield "lh.pial", "nibabel", nibabel.freesurfer.read_geometry, {}
+    yield "lh.pial", {"nibabel": nibabel.freesurfer.read_geometry}, {}
     cells = [circle(9, 0, 20 * np.add(at, 1), 32)[:, :2] for at in np.ndindex(40, 50)]
     write_geojson(
         folder / "cells.geojson",
         *(feature([[*c, c[0]]], "Cell") for c in map(np.ndarray.tolist, cells)),
     )
-    yield "cells.geojson", "Shapely", lambda path: shapely.from_geojson(path.read_text()), {}
+    yield "cells.geojson", {"Shapely": with_shapely, "Shapely, parsing alone": parsed}, {}
     rois = [roifile.ImagejRoi.frompoints(cell, name=str(n)) for n, cell in enumerate(cells)]
     write_rois(folder / "cells.zip", *rois)
-    yield "cells.zip", "roifile", roifile.roiread, {}
+    yield "cells.zip", {"roifile, Shapely": with_roifile, "roifile alone": roifile.roiread}, {}
 
 
 def cases():
@@ -157,7 +195,8 @@ def cases():
     with tempfile.TemporaryDirectory() as folder:
         for name in ("whole_body.nii.gz", "whole_body.nrrd"):
             yield case(name, whole_body(Path(folder, name)))
-        for name, peer, function, options in other_formats(Path(folder)):
+        for name, peers, options in other_formats(Path(folder)):
             path = Path(folder, name)
             ours = partial(load, path, "reference", sq.Options(**options))
-            yield Case(f"read format {name}", ours, {peer: partial(function, path)})
+            theirs = {peer: partial(function, path) for peer, function in peers.items()}
+            yield Case(f"read format {name}", ours, theirs)
