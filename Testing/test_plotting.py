@@ -80,6 +80,17 @@ def test_the_command_draws_a_plot_and_writes_a_report(tmp_path, monkeypatch, cap
     assert main([*words, "r.html"]) == 2 and "r.html" in capsys.readouterr().err
 
 
+def test_a_result_writes_its_report_in_its_own_unit_and_never_over_an_input(arrays, tmp_path):
+    result = sq.compare(*(array[..., 3] for array in arrays))
+    result.report(tmp_path / "r.html")
+    page = (tmp_path / "r.html").read_text("utf-8")
+    assert f"<small>Q {1 - 64 / 225:.4f}" in page and page.count("data:image/png") == 1
+    assert "HD (px)" in page and "(mm)" not in page
+    write_boxes(tmp_path / "a.nrrd")
+    with pytest.raises(sq.InputError, match="one of the inputs"):
+        sq.compare(tmp_path / "a.nrrd", tmp_path / "a.nrrd").report(tmp_path / "a.nrrd")
+
+
 def test_the_demo_makes_a_study_that_the_careful_method_wins(tmp_path, monkeypatch):
     measure_in_this_process(monkeypatch)
     monkeypatch.setattr("SegQualityLib.cli.demo._CASES", 2)

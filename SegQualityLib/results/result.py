@@ -127,6 +127,16 @@ class Result(HasTables):
         plotting = import_module("..plotting", __package__)  # It builds on this module.
         return plotting.plot_worst_slices(self, path, image, measure)
 
+    def report(
+        self, path: str | os.PathLike[str], *, image: str | os.PathLike[str] | None = None
+    ) -> None:
+        """Write one .html file with the table, the notes and every segment's worst slice.
+
+        `image` is the scan's file, to show underneath.
+        """
+        pair = import_module("..study.report.pair", __package__)  # It builds on this module.
+        pair.write_pair_report(self, path, image)
+
     def save(self, path: str | os.PathLike[str], table: str = "rows") -> None:
         """Write `.csv`, `.tsv` or `.json` at full precision: whole, and never over an input.
 

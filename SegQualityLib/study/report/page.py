@@ -58,6 +58,7 @@ def start_report(
             render(
                 "report",
                 scratch,
+                study.length_unit,
                 study=study,
                 scores=scores,
                 raters=gathered.cohort.raters,

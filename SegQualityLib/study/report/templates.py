@@ -10,9 +10,10 @@ import jinja2
 from ...pipeline.pictures.legend import BACKGROUND, KEY
 from ...wording import counted
 from ..execution.fingerprints import versions
+from ..presenting import in_unit
 
 
-def render(name: str, target: Path, **values: Any) -> None:
+def render(name: str, target: Path, length_unit: str, **values: Any) -> None:
     """Write the page `name`.html.jinja."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
@@ -21,7 +22,7 @@ def render(name: str, target: Path, **values: Any) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["counted"] = counted
+    environment.filters |= {"counted": counted, "in_unit": lambda text: in_unit(text, length_unit)}
     environment.policies["json.dumps_kwargs"] = {
         "separators": (",", ":"),
         "allow_nan": False,
