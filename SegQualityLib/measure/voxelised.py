@@ -103,6 +103,17 @@ def lattices_of(slices: Sequence[Row], column: Column) -> Row:
     return {column.name: "; ".join(dict.fromkeys(row[column.name] for row in rows))}
 
 
+def lattice_sentences(rows: Sequence[Row]) -> list[str]:
+    """For the methods paragraph, if any of these rows needed a lattice that is not shared."""
+    cells = (cell for row in rows for name, cell in row.items() if name.endswith("_lattice"))
+    if all(name.startswith(SHARED) for cell in cells if cell for name in cell.split("; ")):
+        return []
+    return [
+        "For skeletons and boundary bands, segmentations on no common grid were sampled at the "
+        "centres of the reference's grid, or of a regular one where it had none."
+    ]
+
+
 def inside_limit(mask: Mask, limit: Limit | None) -> Mask | None:
     """The voxels whose centres lie inside."""
     return mask if limit is None else mask_of(mask.voxels() & limit.on_grid(mask.grid), mask.affine)

@@ -157,10 +157,11 @@ def _in_plane(pair: SlicePair, options: Options) -> Row:
 
 
 def _sentence(options: Options, planar: bool) -> str:
-    near, far, method = (8, 4, "Zhang and Suen") if planar else (26, 6, "Lee et al.")
+    near, far, method = (8, 4, "Zhang and Suen 1984") if planar else (26, 6, "Lee et al. 1994")
     return (
         f"Betti numbers took the foreground as {near}-connected and the background as "
-        f"{far}-connected, and clDice used the thinning of {method} in RAS order."
+        f"{far}-connected, and clDice (Shit et al. 2021) took skeletons by thinning ({method}) "
+        "in RAS order."
     )
 
 

@@ -63,6 +63,8 @@ def conclude(
     measures = list(scores.measures.values())
     measure = ranking_measure(measures, by) if measures else None
     tables = _statistics(scores, measure, plan.options.ranking, groups, check)
+    for row in tables.get("biases", ()):  # An earlier mm would be part of the segment's name.
+        row["finding"] = f" {gathered.length_unit} ".join(row["finding"].rsplit(" mm ", 1))
     raters = None
     if cohort.raters:
         from .raters import RaterStudy

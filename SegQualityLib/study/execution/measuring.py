@@ -12,6 +12,7 @@ from pathlib import Path
 
 from ...files import load
 from ...geometry.segmentation import Segment, Segmentation, Source
+from ...measure.voxelised import lattice_sentences
 from ...metrics import families
 from ...options import Options
 from ...pairing import CannotPair, pair_segments
@@ -86,6 +87,7 @@ def record_of(result: Result, plan: Plan, files: dict[str, str | None], started:
     words = with_limited_columns(plan.options, "image" if planar else "3d").metrics
     used = (family for family in families(words) if planar or family.solid)
     sentences = [family.sentence(plan.options, planar) for family in used]
+    sentences += lattice_sentences(result.segment_rows)
     return Record("measured", tables, result.notes, files=files, sentences=sentences)
 
 

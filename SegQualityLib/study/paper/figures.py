@@ -19,7 +19,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
 from ...columns import Row
 from ...scoring.sizes import SizeAgreement
-from ..presenting import METHOD_COLORS
+from ..presenting import METHOD_COLORS, grouped
 from .markup import printable
 
 SINGLE_MM, DOUBLE_MM = 85, 175
@@ -158,7 +158,8 @@ def bland_altman(
         reach = np.nanmax(np.abs([own.bias, *own.limits])) or 1
         written = f"{{:.{max(0, 2 - math.floor(math.log10(reach)))}f}}".format
         limits = " ({} to {})".format(*map(written, own.limits)) if len(own.means) > 1 else ""
-        axes.set_title(f"{_short(method)}: {written(own.bias)}{limits}", y=1)
+        numbers = (written(own.bias) + limits).replace("-", "\N{MINUS SIGN}")
+        axes.set_title(f"{_short(method)}: {numbers}", y=1)
         axes.set_xlabel(f"Mean {size} ({unit})")
         if relative and own.means.max() > _WIDEST_RATIO * own.means.min():
             axes.set_xscale("log")
@@ -175,13 +176,18 @@ def bland_altman(
 def directional_bias(
     methods: Sequence[str], segments: Sequence[str], biases: Sequence[Row], unit: str
 ) -> Figure:
-    figure, panels, rows = _strips(methods, segments, len(_SIDES))
-    for axes, side in zip(panels, _SIDES, strict=True):
-        own = [row for row in biases if row["measure"] == f"bias_{side}_mm"]
-        cells = itemgetter("method", "segment", "mean_mm", "mean_low_mm", "mean_high_mm")
-        points = [(*cells(row), row["systematic"]) for row in own]
-        _intervals(axes, methods, segments, rows, points, 0)
+    """A panel for each side that was measured, all on one scale."""
+    by_measure = grouped(biases, "measure")
+    sides = {side: own for side in _SIDES if (own := by_measure[(f"bias_{side}_mm",)])}
+    figure, panels, rows = _strips(methods, segments, len(sides))
+    cells = itemgetter("method", "segment", "mean_mm", "mean_low_mm", "mean_high_mm")
+    for axes, (side, own) in zip(panels, sides.items(), strict=True):
+        _intervals(axes, methods, segments, rows, [(*cells(r), r["systematic"]) for r in own], 0)
         axes.set_xlabel(f"{side.capitalize()} ({unit})")
+    reach = np.abs([axes.get_xlim() for axes in panels]).max()
+    tick = max(t for t in MaxNLocator(4, steps=_STEPS).tick_values(0, reach) if t <= 0.7 * reach)
+    for axes in panels:  # No number stands at an end, where it would meet the next panel's.
+        axes.set(xticks=[-tick, 0, tick], xlim=(-reach, reach))
     return figure
 
 

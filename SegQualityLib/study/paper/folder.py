@@ -118,5 +118,5 @@ def _figures(
             "bland_altman",
             (methods, agreements, sizes.kind, in_unit(unit, study.length_unit), relative),
         )
-    if tables.get("biases"):
+    if any(row["measure"].startswith("bias_") for row in tables.get("biases", ())):
         yield "directional_bias", (methods, segments, [*tables["biases"]], study.length_unit)

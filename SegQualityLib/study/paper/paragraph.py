@@ -129,10 +129,13 @@ def _geometry(options: Options, sliced: bool) -> Iterator[str]:
     if options.surface == "slicer":
         yield (
             "Label maps were converted to 3D Slicer's closed surfaces with a smoothing factor of "
-            f"{options.smoothing:g}, on which everything was measured without resampling."
+            f"{options.smoothing:g}, on which {sizes} and distances were measured."
         )
     else:
-        yield f"Nothing was resampled, and the {sizes} of label maps followed the {edges}."
+        yield (
+            f"No {sizes} or distances were taken from resampled data, and the {sizes} of label "
+            f"maps followed the {edges}."
+        )
 
 
 def _definitions(measures: Sequence[Column]) -> Iterator[str]:

@@ -152,9 +152,11 @@ class ResultsTable:
         look.attrib.update({qn("w:noHBand"): "1", qn("w:firstColumn"): "0", qn("w:val"): "0620"})
         for column, width in zip(table.columns, widths, strict=True):
             column.width = Mm(min(2.0, 178 / sum(widths)) * width)
-        for cells in [[Cell(heading, bold=True) for heading in self.headings], *self.rows]:
+        blocks = [[[Cell(heading, bold=True) for heading in self.headings]], *self.blocks]
+        for cells, goes_on in ((row, row is not block[-1]) for block in blocks for row in block):
             for place, (own, cell) in enumerate(zip(table.add_row().cells, cells, strict=True)):
                 paragraph = own.paragraphs[0]
+                paragraph.paragraph_format.keep_with_next = goes_on  # A structure has one page.
                 paragraph.add_run(printable(cell.text)).bold = cell.bold
                 if cell.mark:
                     paragraph.add_run(cell.mark).font.superscript = True

@@ -11,6 +11,7 @@ from PIL import Image
 
 import SegQualityLib as sq
 from SegQualityLib.study import conclusion, open_study, run_study
+from SegQualityLib.study.paper.figures import directional_bias
 from SegQualityLib.study.paper.table import Cell, ResultsTable
 from Testing.support.cohorts import measure_in_this_process, write_boxes, write_cohort
 from Testing.support.reports import ODD, odd_study
@@ -90,6 +91,16 @@ def test_the_word_file_opens_in_libreoffice_and_equals_the_summary(study, number
     assert re.findall(NUMBER, text) == numbers and ODD in text
 
 
+def test_a_long_word_table_splits_no_structure(tmp_path):
+    blocks = [[[Cell(f"{n}"), Cell("0.500")] for _ in range(11)] for n in range(9)]
+    ResultsTable("Caption", ["Structure", "Dice"], blocks, "Note", 1).save(tmp_path / "table.docx")
+    profile = f"-env:UserInstallation={tmp_path.as_uri()}"
+    run(tmp_path, "soffice", profile, "--headless", "--convert-to", "pdf", "table.docx")
+    pages = run(tmp_path, "pdftotext", "table.pdf", "-").split("\f")
+    counts = [page.count("0.500") for page in pages]
+    assert sum(counts) == 99 > max(counts) and not any(count % 11 for count in counts)
+
+
 def test_a_table_takes_other_measures_and_means(study):
     table = study.table(measures=["q_minus"], style="mean")
     row = next(row for row in study.summary if row["measure"] == "q_minus")
@@ -135,6 +146,37 @@ def test_pixels_are_never_published_as_millimetres(sized, tmp_path, monkeypatch)
     else:
         assert "HD95 (px)" in text and not re.search(r"\bmm\b", text)
         assert re.search(r'"bar":\[[\d.]+,"\d+ px"', study.report.read_text("utf-8"))
+
+
+def test_a_bias_in_pictures_has_four_sides_on_one_scale_and_is_in_pixels(tmp_path, monkeypatch):
+    measure_in_this_process(monkeypatch)
+    for folder, lost in (("truth", [0] * 6), ("net", [1, 2, 3] * 2)):
+        (tmp_path / folder).mkdir()
+        for case, rows in enumerate(lost):
+            mask = np.zeros((16, 16), np.uint8)
+            mask[2 + rows : 12, 2:12] = 1
+            Image.fromarray(mask).save(tmp_path / folder / f"{case}.png")
+    keywords = {"metrics": "direction", "label_names": {1: "5 mm spot"}}
+    study = run_study(tmp_path / "truth", [tmp_path / "net"], tmp_path / "out", **keywords)
+    assert "5 mm spot ends 2.0 px short anteriorly" in " ".join(study.findings["Weak points"])
+    panels = directional_bias(["net"], ["5 mm spot"], study.biases, "px").axes
+    sides = [f"{side} (px)" for side in ("Right", "Left", "Anterior", "Posterior")]
+    assert [axes.get_xlabel() for axes in panels] == sides
+    assert len({axes.get_xlim() for axes in panels}) == 1 and panels[0].get_xlim()[0] < -2
+
+
+@pytest.mark.parametrize("shift_mm", [0, 0.3])
+def test_the_paragraph_cites_the_thinning_and_tells_of_sampling(shift_mm, tmp_path, monkeypatch):
+    measure_in_this_process(monkeypatch)
+    for folder, origin in (("truth", 0), ("net", shift_mm)):
+        image = sitk.GetImageFromArray(np.pad(np.ones((3, 3, 9), np.uint8), 2))
+        image.SetOrigin((origin, 0, 0))
+        (tmp_path / folder).mkdir()
+        sitk.WriteImage(image, tmp_path / folder / "c.nrrd")
+    run_study(tmp_path / "truth", [tmp_path / "net"], tmp_path / "out", metrics="topology")
+    text = (tmp_path / "out/paper/methods.tex").read_text("utf-8")
+    assert r"clDice~\cite{shit2021}" in text and r"thinning~\cite{lee1994}" in text
+    assert ("on no common grid were sampled" in text) == bool(shift_mm)
 
 
 def test_a_changed_file_is_kept_a_stale_one_goes_and_a_strangers_is_safe(tmp_path, monkeypatch):
