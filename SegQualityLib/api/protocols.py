@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..options import Options, read_protocol
-from ..options.protocol import ARGUMENTS, protocol_file
+from ..options.protocol import ARGUMENTS, checked_argument, protocol_file
 from ..results import saving
 from ..runtime.exceptions import InputError
 
@@ -68,7 +68,7 @@ def save_protocol(path: str | os.PathLike[str], settings: Mapping[str, Any]) -> 
     for name in ARGUMENTS:
         value = options.from_protocol(name) if settings.get(name) is None else settings[name]
         if value is not None:
-            stored[name] = value
+            stored[name] = checked_argument(name, value)
     own = options.protocol and protocol_file(options.protocol)  # It may be brought up to date.
     tables = [file for file in options.files if file != own]
     saving.write_json(saving.checked_output(path, tables, (".json",)), stored)

@@ -22,6 +22,7 @@ from .protocol import (
     ARGUMENTS,
     NOT_SETTINGS,
     ProtocolOptions,
+    checked_argument,
     protocol_file,
     read_record,
     stored_settings,
@@ -184,10 +185,8 @@ class Options(
 def read_protocol(source: str | os.PathLike[str]) -> tuple[Options, dict[str, Any]]:
     """A protocol's options, and its settings without those that have their default."""
     stored = stored_settings(source)
-    ranking = {name: stored.pop(name) for name in ARGUMENTS if name in stored}
     try:
-        if not isinstance(ranking.get("by", ""), str) or ranking.get("slices") not in (None, 0, 1):
-            raise InputError("Give by as a column's name, and slices as true or false.")
+        ranking = {n: checked_argument(n, stored.pop(n)) for n in ARGUMENTS if n in stored}
         options = Options.from_keywords(stored)
     except InputError as error:
         raise InputError(f"In the protocol {source}: {error}") from None

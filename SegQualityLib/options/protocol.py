@@ -10,14 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from ..runtime.exceptions import InputError
-from .fields import accepting, option
+from .fields import Reader, accepting, choice, flag, number, option
 from .measuring import ANNOTATED_SLICES
 from .typed_files import read_text
 
 _FOLDER = Path(__file__).with_name("protocols")
 BUILT_IN = tuple(sorted(path.stem for path in _FOLDER.glob("*.json")))
-ARGUMENTS = "by", "slices", "consensus", "votes", "margin"
-"""A protocol may hold these beside options; rankings, raters and studies take them."""
 NOT_SETTINGS = "protocol", "protocol_settings", "threads", "description"
 _MAY_BE_FILES = "structures", "label_names", "within"
 
@@ -34,6 +32,31 @@ def read_record(value: Any) -> dict[str, Any]:
     if not isinstance(value, Mapping):
         raise ValueError("leave it out, and give protocol")
     return dict(value)
+
+
+def _column(value: Any) -> str:
+    if not isinstance(value, str):
+        raise ValueError("give a column's name")
+    return value
+
+
+_READERS: dict[str, Reader] = {
+    "by": _column,
+    "slices": flag,
+    "consensus": choice("vote", "staple"),
+    "votes": number(1, whole=True),
+    "margin": number(0, 1),
+}
+ARGUMENTS = tuple(_READERS)
+"""A protocol may hold these beside options; rankings, raters and studies take them."""
+
+
+def checked_argument(name: str, value: Any) -> Any:
+    """One of `ARGUMENTS`, as a plain value."""
+    try:
+        return _READERS[name](value)
+    except ValueError as error:
+        raise InputError(f"The setting {name} cannot be {value!r}: {error}.") from None
 
 
 @dataclass(frozen=True)

@@ -19,11 +19,17 @@ DEFAULTS = "*"
 NO_LIMIT = "none"
 """In a limit's cell, it lifts the limit that the defaults set."""
 
-_LISTS = {"aliases": r"[|\r\n]", "members": r"\+"}
+_LISTS = {"aliases": r"[|\r\n]", "members": r"[+\r\n]"}
+_JOINTS = {"aliases": "|", "members": "+"}
+_STRAY_JOINT = r"\s*[,;|]\s*"
+"""It may part two names, or be part of one. Names compare alike with a space in its place."""
 _TOLERANCES = "tolerance_mm", "path_tolerance_mm"
 _COLUMNS = "name", *_LISTS, *_TOLERANCES
 _LIMIT = re.compile(r"(min|max)_.+")
-_MEANT_AS_SETTING = re.compile(r"(^|_)(min|max|tol|limit|dice|hd\d*(_|$)|mm$|alias|synonym|member)")
+_MEANT_AS_SETTING = re.compile(
+    r"(^|_)(min|max|tol|limit|thresh|dice|hausdorff|(hd\d*|s?dsc|nsd|assd|msd|iou)(_|$)|mm$|"
+    r"alias|synonym|member)"
+)
 _MAY_BE_THOUSANDS = re.compile(r"(mm[23]|path_mm)$")
 _BLANK = "", "-", "\N{EN DASH}", "\N{EM DASH}", "na", "n/a", "nan", "null"
 
@@ -74,7 +80,7 @@ def read_structures(value: Any) -> StructureTable:
     if isinstance(value, StructureTable):
         return value
     if not isinstance(value, str | os.PathLike):
-        rows = listed(value.to_dict("records") if hasattr(value, "to_dict") else value)
+        rows = listed(value.to_dict("records") if hasattr(value, "itertuples") else value)
         if not all(isinstance(row, Mapping) for row in rows):
             raise ValueError(
                 "give a CSV file, a DataFrame, or a list with a dict for each structure"
@@ -121,7 +127,7 @@ def _row(cells: Iterable[tuple[str, Any]]) -> dict[str, Any]:
         if heading == "name":
             row[heading] = _word(cell)
         elif heading in _LISTS:
-            parts = re.split(_LISTS[heading], cell) if isinstance(cell, str) else listed(cell)
+            parts = _split(heading, cell) if isinstance(cell, str) else listed(cell)
             row[heading] = [word for word in map(_word, parts) if word]
         elif _LIMIT.match(heading) and str(cell).strip().lower() == NO_LIMIT:
             row[heading] = NO_LIMIT
@@ -143,6 +149,22 @@ def _row(cells: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     if row and row["name"] != DEFAULTS and "*" in row["name"]:
         raise ValueError(f"the name {row['name']} holds a *; give that as an alias of a plain name")
     return row
+
+
+def _split(heading: str, cell: str) -> list[str]:
+    parts = re.split(_LISTS[heading], cell)
+    for part in parts:
+        if re.search(_STRAY_JOINT, part):
+            raise ValueError(
+                f"{heading} has {part.strip()}, which may be one name or several; put "
+                f"{_JOINTS[heading]} between names, and only spaces within one"
+            )
+    return parts
+
+
+def as_cell(heading: str, words: Iterable[str]) -> str:
+    """Aliases or members as a table holds them."""
+    return _JOINTS[heading].join(re.sub(_STRAY_JOINT, " ", word) for word in words)
 
 
 def _word(cell: Any) -> str:

@@ -11,6 +11,7 @@ from itertools import combinations
 from ..columns import Row
 from ..geometry.segmentation import Segmentation
 from ..measure.overlap import overlap_of
+from ..options.structures import as_cell
 from ..runtime.threads import Workers
 from ..wording import folded, name_key, natural_order
 from .names import with_label_name
@@ -81,7 +82,7 @@ class Draft:
                 names[key].replace("|", "*") for key in (first, *others) if names[key] != name
             ]
             notes = (f"{names[key]} ({counts[key]}) by {reasons[key]}" for key in others)
-            row = {"name": name, "aliases": "|".join(aliases), "notes": "; ".join(notes)}
+            row = {"name": name, "aliases": as_cell("aliases", aliases), "notes": "; ".join(notes)}
             rows.append(
                 dict.fromkeys(HEADINGS, "") | row | {"count": sum(map(counts.__getitem__, group))}
             )

@@ -107,7 +107,8 @@ class Roster:
             pairs, told = pair_segments(self._listed, given, self._options, workers)
         except InputError as error:
             instead = f" {NO_PAIRS}" * ("pairs" in str(error))
-            error.args = (f"With {self.leader} as the reference for {name}: {error}{instead}",)
+            whom = "" if name == self.leader else f" for {name}"
+            error.args = (f"With {self.leader} as the reference{whom}: {error}{instead}",)
             raise
         (self.notes if notes is None else notes).extend(
             Note(note.kind, note.replace("The candidate's", f"{name}'s"), note.subject)

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..columns import Column, Row
 from ..options import Options
-from ..options.structures import DEFAULTS
+from ..options.structures import DEFAULTS, as_cell
 from ..results.table import Table
 from ..wording import name_key
 from .scores import NAMELESS
@@ -68,5 +68,4 @@ def _column(heading: str) -> Column:
 
 
 def _as_cells(row: Mapping[str, object]) -> Row:
-    joints = {"aliases": "|", "members": "+"}
-    return {k: joints[k].join(v) if isinstance(v, list) else v for k, v in row.items()}
+    return {k: as_cell(k, v) if isinstance(v, list) else v for k, v in row.items()}

@@ -194,6 +194,13 @@ def test_the_map_of_votes_is_saved_on_the_raters_grid_and_never_over_them(tmp_pa
         shared.save(paths[1])
 
 
+def test_a_consensus_of_instances_says_that_it_joins_those_that_touch():
+    arrays = [array * (1 + (np.arange(16) > 7)) for array in opinions(0, 3)]
+    shared = sq.consensus(labelmaps(arrays), instances=True)
+    assert np.array_equal(voxels_of(shared), np.count_nonzero(arrays, axis=0) >= 2)
+    assert [note.kind for note in shared.notes] == ["consensus_instances"]
+
+
 def test_what_any_rater_ignored_stays_marked():
     arrays = [array.astype(np.uint8) for array in opinions(5, 3)]
     arrays[1][:10] = 9

@@ -83,6 +83,8 @@ def test_a_file_may_build_on_a_built_in_protocol(tmp_path):
         ("[1]", "needs options and their values"),
         ('{"tolerance": 2}', r"In the protocol .*p.json: .* Did you mean tolerances"),
         ('{"miss_mm": -1}', "In the protocol .*miss_mm cannot be -1"),
+        ('{"margin": 90}', "In the protocol .*margin cannot be 90"),
+        ('{"consensus": "majority"}', "use one of vote, staple"),
         ('{"protocol": "p.json"}', "can build only on"),
     ],
 )
@@ -91,6 +93,13 @@ def test_a_bad_protocol_is_refused_with_its_cause(tmp_path, text, message):
         (tmp_path / "p.json").write_text(text)
     with pytest.raises(sq.InputError, match=message):
         sq.load_protocol(tmp_path / "p.json")
+
+
+def test_a_protocol_is_saved_with_plain_values_or_not_at_all(tmp_path):
+    with pytest.raises(sq.InputError, match="margin cannot be 'wide'"):
+        sq.save_protocol(tmp_path / "p.json", {"margin": "wide"})
+    sq.save_protocol(tmp_path / "p.json", {"votes": np.int64(2), "margin": np.float32(0.75)})
+    assert sq.load_protocol(tmp_path / "p.json") == {"votes": 2, "margin": 0.75}
 
 
 def test_the_older_label_4_is_refused_with_a_remedy_that_works(pair):

@@ -151,6 +151,14 @@ def test_the_table_reads_the_same_however_a_spreadsheet_saves_it(tmp_path, text)
     assert sq.Options(structures=tmp_path / "t.csv").structures == [expected]
 
 
+def test_a_name_with_a_comma_is_found_without_it_and_suggested_so():
+    drawn = bars(**{"Eye, left": 1})
+    table = [{"name": "OS", "aliases": ["Eye, left"]}]
+    suggested = sq.compare_raters([drawn, drawn], structures=table).tolerances
+    assert suggested[0]["aliases"] == "Eye left"
+    assert cells(sq.compare(drawn, drawn, structures=suggested), "dice") == [("OS", 1)]
+
+
 def test_a_data_frame_is_a_table():
     rows = [{"name": "a", "aliases": ["b"], "max_added_path_mm": 1.125}, {"name": "c"}]
     frame = pytest.importorskip("pandas").DataFrame(rows)
@@ -167,6 +175,10 @@ def test_a_data_frame_is_a_table():
         ("name;max_false_positive_mm3\na;1,000", "two readings"),
         ("name;max_false_positive_mm3\na;1.200", "two readings"),
         ("name,aliases\na,x\nb,X", "rows 2 and 3 both have X"),
+        ("name,DSC\na,0.8", "column DSC is unknown"),
+        ('name,aliases\na,"Lt Parotid, Parotid-Lt"', r"in row 2, .* put \| between names"),
+        ("name,aliases\na,b|c;d", "aliases has c;d, which may be one name or several"),
+        ("name,members\na,1|2", r"put \+ between names"),
         ("name,min_dice\n,1", "the name is missing"),
         ("name,min_dice\na,high", "min_dice is high; use a number"),
     ],

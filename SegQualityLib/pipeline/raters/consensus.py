@@ -163,7 +163,7 @@ class Ballot:
             tuple(replace(s, color=s.color or _color(n)) for n, s in enumerate(segments)),
             lattice.grid,
             lattice.planar,
-            tuple(_notes(lattice)),
+            tuple(_notes(lattice, self._raters.options.instances)),
             Table(columns, (each.summary for each in fused)),
             Table((SEGMENT, RATER, *_RATES), (row for each in fused for row in each.rates)),
             lattice.error_mm,
@@ -229,7 +229,13 @@ def _color(index: int) -> tuple[float, float, float]:
     return round(red, 3), round(green, 3), round(blue, 3)
 
 
-def _notes(lattice: CommonLattice) -> Iterator[Note]:
+def _notes(lattice: CommonLattice, instances: bool) -> Iterator[Note]:
+    if instances:
+        yield Note(
+            "consensus_instances",
+            "The consensus is one mask, in which instances that touch are one, and that lowers the "
+            "lesion scores against it. The pairs of raters and candidates keep their instances.",
+        )
     if not lattice.exact:
         sizes = lattice.grid.spacing_mm[: 2 if lattice.planar else 3]
         yield Note(
