@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import combinations
 from typing import TYPE_CHECKING, Any, cast
 
-from ...columns import SEGMENT, Row
+from ...columns import SEGMENT, Column, Row
 from ...geometry.segmentation import Pair, Segmentation
 from ...measure.pair import SegmentPair
 from ...measure.raters.indexed import IndexedMasks
@@ -129,30 +129,33 @@ class _Judged:
     comparisons: Comparisons
     inputs: Mapping[str, str | Segmentation]
     agreement: Agreement
-    results: dict[str, Result] = field(default_factory=dict)
+    rows: dict[str, Table] = field(default_factory=dict)
+    """Each one's rows against the consensus of the others, which is too large to keep."""
 
-    def against_consensus(
+    def measure(
         self, progress: Progress | None = None, cancel: threading.Event | None = None
-    ) -> Mapping[str, Result]:
-        if self.results:
-            return self.results
-        steps = _Steps(progress, len(self.inputs))
-        with running(self.comparisons.raters.options.threads, steps, cancel) as workers:
-            self.comparisons.consensus(workers)
-            judge = partial(self.comparisons.with_consensus, workers=workers)
-            found = workers.map(judge, self.inputs.values(), steps.finish)
-        self.results.update(zip(self.inputs, found, strict=True))
-        return self.results
+    ) -> None:
+        if self.rows:
+            return
+        comparisons, steps = self.comparisons, _Steps(progress, len(self.inputs))
+        with running(comparisons.raters.options.threads, steps, cancel) as workers:
+            comparisons.consensus(workers)
+            found = workers.map(
+                lambda judged: comparisons.with_consensus(judged, workers).segment_rows,
+                self.inputs.values(),
+                steps.finish,
+            )
+        self.rows.update(zip(self.inputs, found, strict=True))
 
     def table(self, notes: list[Note]) -> Table:
-        results = self.against_consensus()
+        self.measure()
         notes += [n for n in self.consensus().notes if n not in notes]
-        own = {(n, row["segment"]): row for n, r in results.items() for row in r.segment_rows}
+        own = {(name, row["segment"]): row for name, rows in self.rows.items() for row in rows}
         rows = (
             own.get((heading["rater"], segment.name), {}) | heading | segment.williams_row(index)
             for segment, index, heading in self.agreement.judged()
         )
-        usual = table_of({(name, ""): result for name, result in results.items()}).columns[3:]
+        usual = _usual_columns(self.rows.values())
         shown = [replace(c, main=c.main and (c.symmetric or c.kind is str)) for c in usual]
         return Table((SEGMENT, RATER, ROLE, *WILLIAMS_COLUMNS, *shown), rows)
 
@@ -195,9 +198,10 @@ class RatersResult(Result):
 
     def against_consensus(
         self, progress: Progress | None = None, cancel: threading.Event | None = None
-    ) -> Mapping[str, Result]:
-        """Each one's comparison with the consensus of the other raters, as `raters` shows it."""
-        return self.judged.against_consensus(progress, cancel)
+    ) -> Table:
+        """The table `raters`, for a caller who wants to follow or stop its measurement."""
+        self.judged.measure(progress, cancel)
+        return self.raters
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -277,8 +281,7 @@ def run_raters(
 
 def table_of(results: Results) -> Table:
     """A row for each segment and pair."""
-    columns = {c.name: c for result in results.values() for c in result.segment_rows.columns}
-    usual = (c for name, c in columns.items() if name not in ("segment", "candidate_segment"))
+    usual = _usual_columns(result.segment_rows for result in results.values())
     by_segment: dict[str, list[Row]] = {}
     for (first, second), result in results.items():
         for row in result.segment_rows:
@@ -286,6 +289,11 @@ def table_of(results: Results) -> Table:
                 row | {"rater": first, "other": second}
             )
     return Table((SEGMENT, RATER, OTHER, *usual), (r for rows in by_segment.values() for r in rows))
+
+
+def _usual_columns(tables: Iterable[Table]) -> list[Column]:
+    columns = {column.name: column for table in tables for column in table.columns}
+    return [c for name, c in columns.items() if name not in ("segment", "candidate_segment")]
 
 
 def notes_of(results: Results) -> Iterator[Note]:
