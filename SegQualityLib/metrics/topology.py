@@ -50,7 +50,7 @@ def _betti_columns(order: int, things: str) -> tuple[Column, ...]:
 
 _share = partial(Column, better="higher", main=True, aggregate="pooled")
 _PIECES = *_betti_columns(0, "components"), *_betti_columns(1, "loops")
-_LINES = (
+_LINES = (  # They come first, so that clDice ranks where Q is not measured.
     _share(
         "cl_dice",
         "clDice",
@@ -62,7 +62,6 @@ _LINES = (
         "Centreline recall",
         "The share of the length of the reference centreline that lies in the candidate.",
     ),
-    _LATTICE,
 )
 
 
@@ -173,12 +172,12 @@ _BREAKS = DetailTable(
 FAMILY = Family(
     _sentence,
     Mode(
-        lambda options: (*_PIECES, *_betti_columns(2, "cavities"), *_LINES),
+        lambda options: (*_LINES, *_PIECES, *_betti_columns(2, "cavities"), _LATTICE),
         measure,
         {"breaks": _BREAKS},
     ),
     Mode(
-        lambda options: (*_PIECES, *_LINES),
+        lambda options: (*_LINES, *_PIECES, _LATTICE),
         _in_plane,
         pool=lambda rows, options: _shares(rows) | lattices_of(rows, _LATTICE),
     ),

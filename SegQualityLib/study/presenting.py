@@ -71,8 +71,10 @@ def shown_measures(
     shown = {}
     for column in columns:
         decimals = 3
-        if column.kind is int:  # A count's short title, such as Missed, would clash with ours.
-            column, decimals = replace(column, title=column.name.replace("_", " ").capitalize()), 1
+        if column.kind is int:
+            decimals = 1
+            if " " not in column.title:  # A title such as Missed would clash with our own.
+                column = replace(column, title=column.name.replace("_", " ").capitalize())
         elif column.unit:
             decimals = max(0, 2 - math.floor(math.log10(median(sizes[column.name] or [1]))))
         title, meaning, unit = (

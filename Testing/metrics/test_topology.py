@@ -113,6 +113,13 @@ def test_a_cut_tree_lists_each_break_with_the_voxels_that_it_lacks():
     assert result.breaks.pair_of(0).reference.shape.count == tubes(TREE)[:, :, 10:14].sum()
 
 
+def test_cl_dice_ranks_where_topology_is_the_only_family():
+    speck, stump = tubes(TREE), tubes(TREE[:1])
+    speck[0, 0, 0] = True
+    ranking = sq.rank(tubes(TREE), {"stump": stump, "speck": speck}, spacing=1, metrics="topology")
+    assert [row["candidate"] for row in ranking.rows] == ["speck", "stump"]
+
+
 def test_a_bridge_is_a_join_that_closes_a_loop():
     result = compared(tubes(TREE), tubes([*TREE, BRIDGE]))
     (join,) = result.breaks
