@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
+import numpy as np
+
 from ..columns import Row
 from ..results.table import Table
 from ..scoring import oddities
@@ -95,18 +97,15 @@ def _weaknesses(
     first = lead[0]
     rows = [r for r in tables["summary"] if (r["method"], r["measure"]) == (best, first.name)]
     found = [row for row in rows if row["ok"]]
-    found.sort(key=lambda row: -float(badness(first.column, row["median"])))
     if len(found) > 1:
-        weakest = found[: min(_WEAKEST, len(found) // 2)]
-        told = [f"{_named(row)} ({first.with_unit(row['median'])})" for row in weakest]
-        yield f"By median {first.column.title}, {best} is weakest on {in_prose(told)}."
+        medians = np.array([row["median"] for row in found])
+        if weak := _weakest(first, [*map(_named, found)], medians):
+            yield f"By median {first.column.title}, {best} is weakest on {weak}."
     elif found:
         segment = next(s for s in scores.segments if s.name == found[0]["segment"])
         values = scores.counted(segment, first.column)[scores.methods.index(best)]
-        cases = (-badness(first.column, values)).argsort(kind="stable")
-        cases = cases[: min(_WEAKEST, max(1, found[0]["in_mean"] // 2))]
-        told = [f"{scores.cases[case]} ({first.with_unit(values[case])})" for case in cases]
-        yield f"By {first.column.title}, {best} is weakest in {in_prose(told)}."
+        if weak := _weakest(first, scores.cases, np.where(scores.kept, values, np.nan)):
+            yield f"By {first.column.title}, {best} is weakest in {weak}."
     for status, verb in (("missed", "missed"), ("spurious", "drew a spurious")):
         if lost := sorted((row for row in rows if row[status]), key=lambda row: -row[status]):
             told = [f"{_named(row)} in {counted(row[status], 'case')}" for row in lost]
@@ -125,6 +124,14 @@ def _weaknesses(
         yield f"By {by.column.title}, {winner} is significantly better on {in_prose(names, 4)}."
     biased = [r for r in tables.get("biases", ()) if r["method"] == best and r["finding"]]
     yield from (row["finding"] for row in sorted(biased, key=lambda r: -abs(r["mean_mm"]))[:2])
+
+
+def _weakest(measure: Shown, names: Sequence[str], values: np.ndarray) -> str:
+    """The worst few of the worse half, with their values. None is as good as the best."""
+    bad = badness(measure.column, values)
+    worst = (-bad).argsort(kind="stable")[: min(_WEAKEST, np.count_nonzero(~np.isnan(bad)) // 2)]
+    weak = (n for n in worst if bad[n] > np.nanmin(bad))
+    return in_prose([f"{names[n]} ({measure.with_unit(values[n])})" for n in weak])
 
 
 def _beating(method: str, tests: Sequence[Row]) -> list[str]:

@@ -68,6 +68,15 @@ def test_a_lead_is_called_significant_only_over_those_that_it_beats(dice):
     assert "weakest on s1 (" in found[WEAKNESS] and DATA not in found
 
 
+@pytest.mark.parametrize(("segments", "told"), [(1, "in c0 (0.500)."), (6, "on s0 (0.750).")])
+def test_a_perfect_score_is_no_weak_point(segments, told):
+    dice = np.ones((2, 8, segments))
+    dice[1] = 0.3
+    assert WEAKNESS not in found_in(dice)
+    dice[0, : 1 if segments == 1 else 4, 0] = 0.5
+    assert found_in(dice)[WEAKNESS].endswith(f"A is weakest {told}")
+
+
 def test_a_leader_that_loses_in_another_measure_is_told_so(dice):
     dice[0], dice[1] = dice[2] + 0.05, dice[2] + 0.01
     dice[0, :, 0] = 0.0

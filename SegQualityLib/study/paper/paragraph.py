@@ -154,7 +154,8 @@ def _definitions(measures: Sequence[Column]) -> Iterator[str]:
 
 
 def _as_clause(meaning: str) -> str:
-    first, space, rest = meaning.split(". ")[0].rstrip(".").partition(" ")
+    sentence = meaning.split(". ")[0].rstrip(".").replace("miss_mm", "as the worst value")
+    first, space, rest = sentence.partition(" ")
     return (first.lower() if first[1:].islower() or first == "A" else first) + space + rest
 
 
