@@ -76,17 +76,17 @@ def _cavities(mesh: Solid, pieces: meshes.Shells, own_vertices: int) -> np.ndarr
         return np.zeros(len(volumes), bool)
     signs = np.sign(volumes)
     by_size = np.argsort(-np.abs(volumes), kind="stable")
-    ranks = np.argsort(by_size).astype(np.int32)
+    ranks = np.argsort(by_size)
     against_largest = signs[by_size] == -signs[by_size[:1]]
     suspects = (ranks >= against_largest.argmax()) & (signs != 0)
 
     # One point beside each vertex, a little way into one of its triangles, so that a shell that
     # only touches its holder, as a tube's inner wall touches the outer wall's cap, counts as held.
-    faces = mesh.triangles[np.flatnonzero(suspects.take(shells)[mesh.triangles[:, 0]])]
+    faces = meshes.faces_of(mesh.triangles, pieces, suspects)
     faces = faces[faces.max(axis=1) < own_vertices]
     probes, first = np.unique(faces, return_index=True)
     points = 0.999 * mesh.vertices[probes] + 0.001 * mesh.vertices[faces[first // 3]].mean(axis=1)
     owners = shells[probes]
-    around = winding_numbers(mesh, mesh.bounds, points, (ranks[shells], ranks[owners]))
+    around = winding_numbers(mesh, mesh.bounds, points, (shells, ranks, ranks[owners]))
     free = np.bincount(owners, around * signs[owners] >= 0, len(volumes))
     return suspects & (free == 0)

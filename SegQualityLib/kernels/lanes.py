@@ -149,6 +149,31 @@ def tag(context: Any, number: Any) -> Any:
     return _SINGLE(types.int32), lower
 
 
+@intrinsic
+def extremes(context: Any, a: Any, b: Any, c: Any) -> Any:
+    """The least and the greatest, place by place, of three tuples of signed integers.
+
+    Each tuple is one register. `min` and `max` may compile to branches.
+    """
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        places = [ir.IntType(32)(place) for place in range(a.count)]
+        vectors = [ir.VectorType(values[0].type.element, a.count)(None)] * 3
+        for n, value in enumerate(values):
+            for place, number in zip(places, cgutils.unpack_tuple(builder, value), strict=True):
+                vectors[n] = builder.insert_element(vectors[n], number, place)
+        ends = []
+        for test in "<>":
+            end = vectors[0]
+            for other in vectors[1:]:
+                end = builder.select(builder.icmp_signed(test, end, other), end, other)
+            numbers = [builder.extract_element(end, place) for place in places]
+            ends.append(cgutils.pack_array(builder, numbers))
+        return cgutils.pack_array(builder, ends)
+
+    return types.UniTuple(a, 2)(a, a, a), lower
+
+
 def _lanes_of(array: Any) -> _Lanes:
     return _DOUBLE if array.dtype == types.float64 else _SINGLE
 

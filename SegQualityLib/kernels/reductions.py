@@ -65,14 +65,6 @@ def weigh(
 
 
 @kernel
-def signed_moment(distances: np.ndarray, weights: np.ndarray, negative: np.ndarray) -> float:
-    moment = 0.0
-    for index in range(len(distances)):
-        moment += weights[index] * distances[index] * (1 - 2 * negative[index])
-    return moment
-
-
-@kernel
 def first_of_largest(distances: np.ndarray) -> int:
     """On a lattice many places are equally bad, and rounding must not choose among them."""
     largest, first = _largest(distances), 0

@@ -61,13 +61,6 @@ def greatest(a: Vector, b: Vector) -> Vector:
 
 
 @inline
-def extremes(a: int, b: int, c: int) -> tuple[int, int]:
-    """The least and the greatest, without the branches that `min` and `max` may compile to."""
-    x, y, z = float(a), float(b), float(c)
-    return int(lesser(x, lesser(y, z))), int(greater(x, greater(y, z)))
-
-
-@inline
 def dot(a: Vector, b: Vector) -> Any:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 

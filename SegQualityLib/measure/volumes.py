@@ -43,7 +43,7 @@ a large face may run nearly along the rays."""
 _FINE = 8
 """The most crossings for each triangle at which `_BY_AREA` serves. A long straight edge can fall
 in step with the rays, and then errs the same way all along."""
-_WORTH_A_TRIAL = 2.5
+_WORTH_A_TRIAL = 1.5
 """With more crossings for each triangle, a coarse first grid saves more than it costs."""
 
 _WHOLES = np.array([[1.0, 1, 0], [1, 0, 1]])

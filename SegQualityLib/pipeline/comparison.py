@@ -11,6 +11,7 @@ import numpy as np
 from ..diagnosis import diagnose
 from ..files import load
 from ..geometry.labelmap import Labelmap
+from ..geometry.surface import Surface, are_large
 from ..options import Options
 from ..results.result import Result
 from ..results.table import Table
@@ -68,5 +69,7 @@ def run_comparison(
 
 
 def _is_small(given: Any) -> bool:
+    if isinstance(given, Surface):
+        return not are_large([given])
     array = given.array if isinstance(given, Labelmap) else given
     return isinstance(array, np.ndarray) and array.size < _FEW_VOXELS

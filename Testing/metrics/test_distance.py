@@ -113,6 +113,21 @@ def test_hausdorff_distance_is_what_dense_sampling_tends_to(seed):
     assert gaps == approx([0, row["hd_mm"]], abs=1e-5)
 
 
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("depth", [3, 20])
+def test_a_narrow_pit_under_a_large_triangle_sets_the_hausdorff_distance(seed, depth):
+    """Over a pit or a shaft, the farthest point is above the middle, as far as from its rim."""
+    random = np.random.default_rng(seed)
+    motion, half = solids.rigid_motion(random), 0.4
+    x, y = random.uniform(-6, 6, 2)
+    pit = solids.manifold_of(box((x - half, y - half, -depth), (x + half, y + half, 1)))
+    slab = solids.manifold_of(box((-30, -30, -5), (30, 30, 0))) - pit
+    fine = solids.surface_of(slab.refine_to_length(0.7)).moved(motion)
+    sheet = sq.Surface([[-25, -15, 1], [25, -15, 1], [0, 28, 1]], [[0, 1, 2]]).moved(motion)
+    row = measured(sheet, fine, metrics="distance")
+    assert row["hd_reference_mm"] == approx(math.hypot(1, half), abs=0.005)
+
+
 def test_a_cube_in_a_cube_has_the_distances_of_geometry():
     row = measured(box((-10,) * 3, (10,) * 3), box((-12,) * 3, (12,) * 3), tolerances=(1, 2))
     assert row["hd_mm"] == approx(2 * math.sqrt(3))

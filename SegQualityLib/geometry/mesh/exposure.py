@@ -34,19 +34,21 @@ def exposed_triangles(
         return None
     boxes = boxes + np.array([[-step_mm], [step_mm]])
     size_mm = float(np.ptp(boxes.reshape(-1, 3), axis=0).max())
-    near, kept, any_buried = meshes.touching(vertices, triangles, boxes), [], False
+    near = meshes.touching(vertices, triangles, boxes)
+    kept: list[np.ndarray] = []
     longest_mm = max(_COARSEST * size_mm, np.sqrt(solid.area_mm2 / 1e5))
-    pieces = halved_until(vertices[triangles[near]], longest_mm)
+    pieces = halved_until(vertices.take(triangles.compress(near, axis=0), axis=0), longest_mm)
     while len(pieces):
         buried = _buried(pieces, solid, step_mm)
-        any_buried |= bool(buried.any())
+        if not (kept or buried.any()):
+            return None
         edges = np.linalg.norm(pieces - np.roll(pieces, -1, axis=1), axis=2)
         unsure = (buried.any(axis=1) != buried.all(axis=1)) & (
             edges.max(axis=1) > max(_FINEST * size_mm, step_mm)
         )
         kept.append(pieces[~unsure & ~buried[:, 0]])
         pieces = halved(pieces[unsure], edges[unsure])
-    return np.concatenate([vertices[triangles[~near]], *kept]) if any_buried else None
+    return np.concatenate([vertices[triangles[~near]], *kept]) if kept else None
 
 
 def _passes_through_itself(

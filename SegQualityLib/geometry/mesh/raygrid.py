@@ -86,10 +86,11 @@ class RayGrid:
         self, solids: Sequence[Mesh], workers: Workers, keep_intervals: bool = False
     ) -> rays.Sweep:
         """The sums of `rays.sweep` in mm³, over the whole grid."""
-        band_shift = max(2, (_RAYS_IN_BAND // self.columns).bit_length() - 1)
+        band_shift = max(2, min(_RAYS_IN_BAND // self.columns, self.rows // 8).bit_length() - 1)
         shift = min(self._shift, crossings.MOST_SHIFT)
         bands = (self.rows >> band_shift) + 1
-        seen = workers.only_if(sum(len(s.triangles) for s in solids) > FEW_TRIANGLES).map(
+        large = sum(len(solid.triangles) for solid in solids) > FEW_TRIANGLES
+        seen = workers.only_if(large).map(
             lambda solid: crossings.banded(
                 solid.vertices, solid.triangles, self.frame, shift, band_shift, bands
             ),
@@ -97,8 +98,9 @@ class RayGrid:
         )
         work = sum(solid.starts for solid in seen) + np.arange(bands + 1)
         tasks = min(_MOST_TASKS, 1 + (work[-1] + self.rows * self.columns // 8) // _LEAST_WORK)
+        tasks += large and tasks % 2  # So that two threads end together.
         cuts = np.unique(np.searchsorted(work, np.linspace(0, work[-1], tasks + 1)))
-        parts = workers.only_if(tasks > _FEW_TASKS).map(
+        parts = workers.only_if(large or tasks > _FEW_TASKS).map(
             lambda span: rays.sweep(
                 tuple(seen), range(*span), shift, band_shift, self.columns, keep_intervals
             ),
@@ -121,11 +123,12 @@ def winding_numbers(
     mesh: Mesh,
     bounds: np.ndarray,
     points_ras: np.ndarray,
-    ranks: tuple[np.ndarray, np.ndarray] | None = None,
+    ranks: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None,
 ) -> np.ndarray:
     """How often a closed mesh winds round each point: 1 inside, 0 outside.
 
-    With `ranks`, of the vertices and of the points, a point sees only shells ranked before it.
+    `ranks` has each vertex's shell, and the ranks of the shells and of the points. With it, a point
+    sees only shells ranked before it.
     """
     windings = np.zeros(len(points_ras), np.int32)
     within = (points_ras >= bounds[0]) & (points_ras <= bounds[1])
@@ -135,19 +138,13 @@ def winding_numbers(
     # A bin for each point, or for a few triangles if those are more, up to a few million.
     across = min(2048.0, np.sqrt(max(len(near), len(mesh.triangles) / 8)))
     grid = RayGrid.oblique(bounds, float(np.linalg.norm(bounds[1] - bounds[0])) / across / 1.5)
-    shift = grid._shift
-    points, depths = shadows.project(points_ras.take(near, axis=0), grid.frame, shift)
-    order, *bins = shadows.sort_into_bins(points, shift, grid.rows, grid.columns)
-    near = near[order]
-    vertex_ranks, point_ranks = (
-        (np.zeros(len(mesh.vertices), np.int32), np.ones(len(near), np.int32))
+    own = (
+        (np.zeros(len(mesh.vertices), np.uint32), np.zeros(1, int), np.ones(len(near), int))
         if ranks is None
-        else (ranks[0], ranks[1][near])
+        else (*ranks[:2], ranks[2][near])
     )
-    found = np.zeros(len(near), np.int32)
-    shadows.add_windings(
-        *shadows.project(mesh.vertices, grid.frame, shift), mesh.triangles, vertex_ranks, shift,
-        *bins, points.take(order, axis=0), depths[order], point_ranks, found,
+    windings[near] = shadows.windings(
+        (mesh.vertices, mesh.triangles), points_ras.take(near, axis=0), own, grid.frame,
+        grid._shift, (grid.rows, grid.columns),
     )  # fmt: skip
-    windings[near] = found
     return windings

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiling import as_int, inline, kernel
-from ..lanes import greater, lesser
-from ..vectors import corners, cross, dot, extremes, greatest, least, minus, row, set_row
+from ..compiling import as_int, bare_kernel, inline
+from ..lanes import extremes, greater, lesser
+from ..pointers import numbers
+from ..vectors import cross, dot, greatest, least, minus, row, set_row
 
 
 class Survey(NamedTuple):
@@ -22,7 +23,9 @@ def survey(vertices: np.ndarray, triangles: np.ndarray) -> Survey:
     volumes = np.zeros(len(vertices))
     if not len(triangles):
         return Survey(True, 0.0, np.zeros((2, 3)), volumes)
-    imbalance, area, low, high = _survey(vertices, triangles, volumes)
+    imbalance, area, low, high = _survey(
+        vertices, triangles, volumes, np.zeros(len(vertices), np.uint8)
+    )
     return Survey(imbalance == 0, area, np.array([low, high]), volumes)
 
 
@@ -33,24 +36,28 @@ _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 def _hashes(vertex: int) -> tuple[np.uint64, np.uint64]:
     first = np.uint64(vertex + 1) * _GOLDEN
     first ^= first >> np.uint64(31)
-    second = first * _GOLDEN
-    return first, second ^ second >> np.uint64(29)
+    return first, first << np.uint64(32) | first >> np.uint64(32)
 
 
-@kernel
-def _survey(vertices: np.ndarray, triangles: np.ndarray, volumes: np.ndarray) -> tuple:
+@bare_kernel
+def _survey(
+    vertices: np.ndarray, triangles: np.ndarray, volumes: np.ndarray, used: np.ndarray
+) -> tuple:
     apex = low = high = row(vertices, triangles[0, 0])
-    imbalance, area = np.uint64(0), 0.0
+    imbalance, area, is_used = np.uint64(0), 0.0, numbers(used, 0)
     for index in range(len(triangles)):
         i, j, k = row(triangles, index)
         # Edge (i, j) adds f(i) g(j) - f(j) g(i), which only its opposite cancels.
         (fi, gi), (fj, gj), (fk, gk) = _hashes(i), _hashes(j), _hashes(k)
         imbalance += fi * (gj - gk) + fj * (gk - gi) + fk * (gi - gj)
-        a, b, c = corners(vertices, triangles, index)
+        a, b, c = row(vertices, i), row(vertices, j), row(vertices, k)
         normal = cross(minus(b, a), minus(c, a))
         area += np.sqrt(dot(normal, normal))
         volumes[np.uint64(i)] += dot(minus(a, apex), normal) * (1 / 6)
-        low, high = least(least(low, a), least(b, c)), greatest(greatest(high, a), greatest(b, c))
+        is_used[i] = is_used[j] = is_used[k] = 1
+    for vertex in range(len(vertices)):
+        if is_used[vertex]:
+            low, high = least(low, row(vertices, vertex)), greatest(high, row(vertices, vertex))
     return imbalance, area / 2, low, high
 
 
@@ -75,7 +82,7 @@ def _bit(key: np.uint64, first: int) -> np.uint64:
     return np.uint64(1) << (key >> np.uint64(first) & np.uint64(63))
 
 
-@kernel
+@bare_kernel
 def _list_suspects(
     vertices: np.ndarray,
     triangles: np.ndarray,
@@ -126,13 +133,17 @@ def _corners(triangles: np.ndarray, index: int) -> tuple[np.uint32, np.uint32, n
     return np.uint32(i), np.uint32(j), np.uint32(k)
 
 
-@kernel
+@bare_kernel
 def _number_shells(triangles: np.ndarray, parents: np.ndarray) -> int:
     for index in range(len(triangles)):
         i, j, k = _corners(triangles, index)
-        a, b = _root(parents, parents[i]), _root(parents, parents[j])
-        c = _root(parents, parents[k])
-        parents[a] = parents[b] = parents[c] = min(a, min(b, c))
+        a, b, c = parents[parents[i]], parents[parents[j]], parents[parents[k]]
+        first = min(a, min(b, c))
+        # Most corners are new, or in the same set already, and need no search for a root.
+        if ((a != first) & (a != i)) | ((b != first) & (b != j)) | ((c != first) & (c != k)):
+            a, b, c = _root(parents, a), _root(parents, b), _root(parents, c)
+            parents[a] = parents[b] = parents[c] = first = min(a, min(b, c))
+        parents[i] = parents[j] = parents[k] = first
     count = 0
     for vertex in range(len(parents)):  # A parent precedes its children, so it is numbered first.
         is_root = parents[vertex] == vertex
@@ -160,7 +171,7 @@ def shells_of(vertices: np.ndarray, triangles: np.ndarray, whole: Survey) -> She
     return shells
 
 
-@kernel
+@bare_kernel
 def _measure_shells(
     vertices: np.ndarray, parts: np.ndarray, owners: np.ndarray, sums: np.ndarray, ends: np.ndarray
 ) -> None:
@@ -177,6 +188,23 @@ def _measure_shells(
         sums[shell] = total
 
 
+def faces_of(triangles: np.ndarray, shells: Shells, chosen: np.ndarray) -> np.ndarray:
+    """The triangles of the shells for which `chosen` is true."""
+    listed = np.empty(len(triangles), np.int32)
+    return triangles[listed[: _list_faces(triangles, shells.of_vertices, chosen, listed)]]
+
+
+@bare_kernel
+def _list_faces(
+    triangles: np.ndarray, owners: np.ndarray, chosen: np.ndarray, listed: np.ndarray
+) -> int:
+    count = 0
+    for index in range(len(triangles)):
+        if chosen[owners[np.uint32(triangles[index, 0])]]:
+            listed[count], count = index, count + 1
+    return count
+
+
 def touching(vertices: np.ndarray, triangles: np.ndarray, boxes: np.ndarray) -> np.ndarray:
     """Which triangles' boxes touch one of the (n, 2, 3) boxes, or come very near it."""
     across = min(64, 2 + round(len(triangles) ** (1 / 3)))
@@ -188,34 +216,37 @@ def touching(vertices: np.ndarray, triangles: np.ndarray, boxes: np.ndarray) -> 
         covered[i : x + 1, j : y + 1, k : z + 1] = 1
     for axis in range(3):
         covered.cumsum(axis, out=covered)
-    found = np.empty(len(triangles), bool)
-    _touching(vertices, triangles, np.array([origin, scale]), covered, found)
+    found, cells = np.empty(len(triangles), bool), np.empty((len(vertices), 4), np.int32)
+    _touching(vertices, triangles, np.array([origin, scale]), covered, cells, found)
     return found
 
 
 @inline
-def _ends(a: int, b: int, c: int) -> tuple[np.uint64, np.uint64]:
-    first, last = extremes(a, b, c)
-    return np.uint64(first), np.uint64(last + 1)
+def _cell(cells: np.ndarray, vertex: int) -> tuple:
+    at = numbers(cells, 4 * as_int(vertex))
+    return at[0], at[1], at[2], at[3]
 
 
-@kernel
+@bare_kernel
 def _touching(
     vertices: np.ndarray,
     triangles: np.ndarray,
     frame: np.ndarray,
     before: np.ndarray,
+    cells: np.ndarray,
     found: np.ndarray,
 ) -> None:
     """`before[i, j, k]` is how many covered cells have three lower indices."""
-    cells, last = np.empty(vertices.shape, np.uint8), len(before) - 2.0
+    size, origin, scale = len(before), row(frame, 0), row(frame, 1)
     for index in range(len(vertices)):
+        offset = minus(row(vertices, index), origin)
         for axis in range(3):
-            place = (vertices[index, axis] - frame[0, axis]) * frame[1, axis]
-            cells[index, axis] = int(lesser(greater(place, 0.0), last))
+            cells[index, axis] = int(lesser(greater(offset[axis] * scale[axis], 0.0), size - 2))
     for index in range(len(triangles)):
-        a, b, c = corners(cells, triangles, index)
-        (i, x), (j, y) = _ends(a[0], b[0], c[0]), _ends(a[1], b[1], c[1])
-        k, z = _ends(a[2], b[2], c[2])
-        far = before[x, y, z] - before[x, y, k] - before[x, j, z] + before[x, j, k]
-        found[index] = far > before[i, y, z] - before[i, y, k] - before[i, j, z] + before[i, j, k]
+        a, b, c = row(triangles, index)
+        (i, j, k, _), (x, y, z, _) = extremes(_cell(cells, a), _cell(cells, b), _cell(cells, c))
+        near, far = numbers(before, i * size * size), numbers(before, (x + 1) * size * size)
+        low, high = j * size + k, (y + 1) * size + z + 1
+        left, right = j * size + z + 1, (y + 1) * size + k
+        count = far[high] - far[left] - far[right] + far[low]
+        found[index] = count > near[high] - near[left] - near[right] + near[low]

@@ -3,13 +3,16 @@
 The distance to one triangle is convex, so over a piece it is largest at a corner; the distance to
 the whole target is no larger. A piece is dropped once that bound, for some triangle of the target,
 comes within the tolerance of the largest distance seen. Otherwise it is cut up.
+
+That bound needs pieces as small as the target's triangles. A larger piece is dropped if a closed
+target covers it like a roof that is nowhere too high.
 """
 
 from typing import Any
 
 import numpy as np
 
-from ..compiling import inline, kernel
+from ..compiling import bare_kernel, inline
 from ..lanes import WIDTH
 from ..reductions import CLEARLY_MORE
 from ..triangles import squared_distance
@@ -27,11 +30,12 @@ from ..vectors import (
 )
 from . import nearest
 from .nearest import find
+from .roofs import is_roofed
 from .tree import BoxTree, stored_frame
 
 _BATCH = WIDTH // 2
 """Pieces are tested together: each at its centroid, and at the corner that sets its bound."""
-Samples = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+Samples = tuple[np.ndarray, ...]
 """Of each sample: its triangle, the target's nearest triangle, its distance, and its reach."""
 _STACK = 4096
 _ROUNDING = 8 * float(np.finfo(np.float32).eps)
@@ -39,6 +43,7 @@ _ROUNDING = 8 * float(np.finfo(np.float32).eps)
 
 def farthest(
     target: BoxTree,
+    closed: bool,
     source: BoxTree,
     samples: Samples,
     worst: np.ndarray,
@@ -48,10 +53,10 @@ def farthest(
     worst = worst.copy()
     # Bounds come from single-precision frames, and cannot be told apart more finely than this.
     tolerance = max(tolerance, _ROUNDING * (float(np.abs(target.boxes[0]).max()) + worst[3]))
-    queries = np.empty((WIDTH, 3)), np.empty(WIDTH), np.empty(WIDTH, np.int32)
+    queries = np.empty((WIDTH, 3)), nearest.room_for(WIDTH)
     room = _STACK
     while not _farthest(
-        target, source.vertices, source.triangles, samples, worst, tolerance,
+        target, closed, source.vertices, source.triangles, samples, worst, tolerance,
         np.empty((4 * room, 3)), np.empty((3 * _BATCH, 3)), *queries, nearest.scratch(),
     ):  # fmt: skip
         room *= 8
@@ -101,9 +106,10 @@ def _push(pieces: np.ndarray, count: int, a: Vector, b: Vector, c: Vector, hint:
     return count + 1
 
 
-@kernel
+@bare_kernel
 def _farthest(
     target: BoxTree,
+    closed: bool,
     vertices: np.ndarray,
     triangles: np.ndarray,
     samples: Samples,
@@ -112,13 +118,13 @@ def _farthest(
     pieces: np.ndarray,
     batch: np.ndarray,
     points: np.ndarray,
-    distances: np.ndarray,
-    closest: np.ndarray,
+    found: nearest.Nearest,
     scratch: Any,
 ) -> bool:
     """Returns False if `pieces`, a stack of three corners and a hint each, is too small."""
     origin = target.origin[0], target.origin[1], target.origin[2]
     suspects, hints, gaps, reaches = samples
+    distances, closest = found
     count, taken, last = 0, 0, -1
     while count or taken < len(suspects):
         size = 0
@@ -146,7 +152,7 @@ def _farthest(
                 set_row(points, 2 * size, centroid(a, b, c))
                 set_row(points, 2 * size + 1, corner)
                 size += 1
-        find(target, points, np.int64(0), 2 * size, distances, closest, scratch)
+        find(target, points, np.int64(0), 2 * size, found, scratch)
         for index in range(2 * size):
             if distances[index] > worst[3] * CLEARLY_MORE:
                 worst[0], worst[1], worst[2] = row(points, index)
@@ -170,7 +176,10 @@ def _farthest(
             beside = (
                 bound - distances[2 * index] < 8 * tolerance or 2 * distances[2 * index] < size_mm
             )
-            if beside and size_mm < 3 * frame[6][0]:
+            is_large = size_mm >= 3 * frame[6][0]
+            if closed and is_large and is_roofed(target, a, b, c, worst[3] + tolerance, scratch[3]):
+                continue
+            if beside and not is_large:
                 u, v, w = _wall_heights(
                     frame, minus(a, origin), minus(b, origin), minus(c, origin), tolerance / 4
                 )

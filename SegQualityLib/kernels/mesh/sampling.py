@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiling import kernel
-from ..vectors import between, centroid, corners, row, set_row, squared_gap
+from ..compiling import bare_kernel
+from ..vectors import between, centroid, corners, set_row, squared_gap
 
 _TIE = 1 - 1e-8
 """Squared lengths are shortened by this factor, so that rounding does not decide how to cut."""
@@ -21,26 +21,28 @@ class SamplePoints(NamedTuple):
     """How far the part of the triangle that a point stands for extends from it, at most."""
 
 
-def sample(
+def sample_count(
     vertices: np.ndarray, triangles: np.ndarray, chosen: np.ndarray, spacing: float, most: int
-) -> SamplePoints | None:
-    """The centroids of the chosen triangles, cut into pieces no longer than `spacing`.
-
-    None if that would make more than `most` points.
-    """
-    count = len(chosen)
-    while True:
-        samples = SamplePoints(
-            np.empty((count, 3)), np.empty(count), np.empty(count, np.int64), np.empty(count)
-        )
-        count = _sample(vertices, triangles, chosen, spacing, most, *samples)
-        if count == len(samples.points):
-            return samples
-        if count > most:
-            return None
+) -> int:
+    """How many points `sample` makes; the count stops somewhere beyond `most`."""
+    return _sample(vertices, triangles, chosen, spacing, most, *_room_for(0))
 
 
-@kernel
+def sample(
+    vertices: np.ndarray, triangles: np.ndarray, chosen: np.ndarray, spacing: float, count: int
+) -> SamplePoints:
+    """The `count` centroids of the chosen triangles, cut into pieces no longer than `spacing`."""
+    samples = _room_for(count)
+    _sample(vertices, triangles, chosen, spacing, count, *samples)
+    return samples
+
+
+def _room_for(count: int) -> SamplePoints:
+    owners = np.empty(count, np.int64)
+    return SamplePoints(np.empty((count, 3)), np.empty(count), owners, np.empty(count))
+
+
+@bare_kernel
 def _sample(
     vertices: np.ndarray,
     triangles: np.ndarray,
@@ -86,31 +88,4 @@ def _sample(
             strip += 1
             if count > most:
                 return count
-    return count
-
-
-_LOOK_BACK = 3
-
-
-@kernel
-def link_sides(
-    points: np.ndarray, distances: np.ndarray, leaders: np.ndarray, asked: np.ndarray
-) -> int:
-    """Find few points whose side of a closed surface gives the sides of all.
-
-    No surface lies within a point's distance of it, so points whose balls overlap are on one side.
-    `asked` gets the points to test, and `leaders` each point's place in `asked`. Returns how many.
-    """
-    count = 0
-    for index in range(len(points)):
-        here, reach, leader = row(points, index), distances[index], count
-        for back in range(1, _LOOK_BACK + 1):
-            other = max(index - back, 0)
-            together = (reach + distances[np.uint64(other)]) * 0.999
-            apart = squared_gap(here, row(points, other)) >= together * together
-            blind = (distances[np.uint64(other)] == 0) | (index == 0)
-            leader = leader if apart | blind else leaders[np.uint64(other)]
-        leader = max(count - 1, 0) if (reach == 0) & (index > 0) else leader  # Its side is moot.
-        asked[np.uint64(count)], leaders[index] = index, leader
-        count += leader == count
     return count

@@ -1,28 +1,35 @@
-"""A tree of boxes over triangles in Morton order."""
+"""A tree of boxes over triangles along a Hilbert curve."""
 
 import math
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ..compiling import as_int, inline, kernel, routine
-from ..lanes import WIDTH, greater, lesser, store
-from ..pointers import numbers
-from ..triangles import FRAME_SIZE, Frame, frames_of, gather, workspace
+from ...runtime.threads import Workers
+from ..compiling import as_int, bare_kernel, inline
+from ..lanes import WIDTH, store
+from ..pointers import Pointer, numbers, put
+from ..triangles import FRAME_SIZE, Frame, frames_of, gather, vector_at, workspace
 from ..vectors import (
     Vector,
     centroid,
     corners,
+    dot,
     greatest,
     least,
-    mapped,
     minus,
     row,
     set_row,
     triple,
 )
 
-LEAF_SIZE = 12
+LEAF_SIZE, _MOST_CHILDREN = 24, 8
+_ROWS = FRAME_SIZE + 6
+"""A triangle's frame, and then its box."""
+_DEEPEST = 128
+"""More than a key's 60 bits and 31 halvings of equal keys can make a tree."""
+_SPAN = 2**12
+"""Packets of triangles in one task."""
 _RAS = np.eye(3)
 _GRAIN = 0.95
 """The share of the edges' squared lengths that must lie along one direction for boxes to turn."""
@@ -49,18 +56,24 @@ class BoxTree(NamedTuple):
     axes: np.ndarray
     """Those of the boxes, as rows."""
     frames: np.ndarray
-    """`FRAME_SIZE` rows for each `WIDTH` triangles."""
+    """`_ROWS` rows for each `WIDTH` triangles."""
     boxes: np.ndarray
     links: np.ndarray
-    """For each node: its first triangle and their number, or its first of two children and 0."""
+    """For each node: its first triangle and their number, or its first child and minus theirs."""
 
 
-def morton_keys(
+def new_stack() -> np.ndarray:
+    """Room for the nodes that a walk has yet to visit."""
+    return np.empty(_DEEPEST * _MOST_CHILDREN, np.int64)
+
+
+def curve_keys(
     vertices: np.ndarray, triangles: np.ndarray, bounds: np.ndarray, lattice: Lattice | None = None
 ) -> tuple:
     """Sorted keys along a space-filling curve, and how many low bits hold the triangle's index."""
     index_bits = len(triangles).bit_length()
-    steps = 2 ** min(20, (63 - index_bits) // 3)
+    bits = 3 * ((63 - index_bits) // 9)
+    steps = 2**bits
     if lattice is None:
         to_steps = np.eye(4)[:3]
         to_steps[:, 3] = -bounds[0]
@@ -72,55 +85,88 @@ def morton_keys(
         to_steps = lattice.inverse[:3] * [[side * scale] for side in sides]
         to_steps[:, 3] += 0.1  # Or rounding would decide the keys of centroids between two steps.
     keys = np.empty(len(triangles), np.int64)
-    _morton_keys(vertices, triangles, to_steps, steps - 1.0, index_bits, keys)
+    _curve_keys(vertices, triangles, to_steps, bits, index_bits, keys)
     keys.sort()
     return keys, index_bits
 
 
-@inline
-def _every_third_bit(bits: int) -> int:
-    bits = (bits | bits << 32) & 0x1F00000000FFFF
-    bits = (bits | bits << 16) & 0x1F0000FF0000FF
-    bits = (bits | bits << 8) & 0x100F00F00F00F00F
-    bits = (bits | bits << 4) & 0x10C30C30C30C30C3
-    return (bits | bits << 2) & 0x1249249249249249
+def _hilbert_table() -> np.ndarray:
+    """For each orientation of the curve and each of 8 x 8 x 8 cells, at `512 * orientation + 64 * x
+    + 8 * y + z`: 512 times the orientation inside that cell, plus the cell's place along the curve.
+
+    An orientation is 8 times a rotation of the axes, plus the corner at which the curve enters.
+    """
+    rotation, entry, x, y, z = np.indices((3, 8, 8, 8, 8)).reshape(5, -1)
+    place, octants = 0, np.array([0, 1, 3, 2, 6, 7, 5, 4])
+    entries, turns = np.array([0, 0, 0, 3, 3, 6, 6, 5]), np.array([1, 2, 2, 0, 0, 2, 2, 1])
+    for bit in 2, 1, 0:
+        corner = ((x >> bit & 1) << 2 | (y >> bit & 1) << 1 | z >> bit & 1) ^ entry
+        step = octants.argsort()[9 * corner >> rotation & 7]
+        entry = entry ^ 9 * entries[step] >> 3 - rotation & 7
+        place, rotation = 8 * place + step, (rotation + turns[step]) % 3
+    return (512 * (8 * rotation + entry) + place).astype(np.uint16)
 
 
-@kernel
-def _morton_keys(
+_HILBERT = _hilbert_table()
+
+
+@bare_kernel
+def _curve_keys(
     vertices: np.ndarray,
     triangles: np.ndarray,
     to_steps: np.ndarray,
-    last: float,
+    bits: int,
     index_bits: int,
     keys: np.ndarray,
 ) -> None:
+    across, up = triple(to_steps, as_int(0), 1), triple(to_steps, as_int(4), 1)
+    along, offset = triple(to_steps, as_int(8), 1), triple(to_steps, as_int(3), 4)
+    last = (1 << bits) - 1.0
     for index in range(len(triangles)):
         a, b, c = corners(vertices, triangles, index)
+        at = centroid(a, b, c)
+        place = dot(across, at) + offset[0], dot(up, at) + offset[1], dot(along, at) + offset[2]
         # A key that overflowed would unbalance the tree beyond what a walk's stack can hold.
-        place = mapped(to_steps, centroid(a, b, c))
         x, y, z = least(greatest(place, (0.0, 0.0, 0.0)), (last, last, last))
-        code = _every_third_bit(int(x)) | _every_third_bit(int(y)) << 1
-        keys[index] = (code | _every_third_bit(int(z)) << 2) << index_bits | index
+        code = state = 0
+        for bit in range(bits - 3, -1, -3):
+            cell = (int(x) >> bit & 7) << 6 | (int(y) >> bit & 7) << 3 | int(z) >> bit & 7
+            entry = as_int(_HILBERT[np.uint64(state | cell)])
+            code, state = code << 9 | entry & 511, entry & ~511
+        keys[index] = code << index_bits | index
 
 
 def build(
-    vertices: np.ndarray, triangles: np.ndarray, bounds: np.ndarray, lattice: Lattice | None = None
+    vertices: np.ndarray,
+    triangles: np.ndarray,
+    bounds: np.ndarray,
+    lattice: Lattice | None = None,
+    workers: Workers | None = None,
 ) -> tuple[BoxTree, np.ndarray, np.ndarray]:
     """The tree, the given index of each of its triangles, and their areas."""
-    origin, axes, turned = (bounds[0] + bounds[1]) / 2, _RAS, vertices
+    origin, axes, placed = (bounds[0] + bounds[1]) / 2, _RAS, vertices
     if lattice is None and (grain := _along_grain(vertices, triangles)) is not None:
-        axes, turned = grain, np.einsum("nj,ij->ni", vertices - origin, grain) + origin
-        bounds = np.array([turned.min(axis=0), turned.max(axis=0)])
-    keys, index_bits = morton_keys(turned, triangles, bounds, lattice)
+        axes, placed = grain, np.einsum("nj,ij->ni", vertices - origin, grain) + origin
+        bounds = np.array([placed.min(axis=0), placed.max(axis=0)])
+    keys, index_bits = curve_keys(placed, triangles, bounds, lattice)
     count = len(keys)
     packets = -(-count // WIDTH)
-    frames, areas = np.empty((packets * FRAME_SIZE, WIDTH), np.float32), np.empty((packets, WIDTH))
+    frames, areas = np.empty((packets * _ROWS, WIDTH), np.float32), np.empty((packets, WIDTH))
     # Only what is written takes memory, so the nodes get room for the worst case.
     boxes, links = np.empty((2 * count, 6), np.float32), np.empty((2 * count, 2), np.int32)
     tree = BoxTree(vertices, np.empty_like(triangles), origin, axes, frames, boxes, links)
-    nodes = _build(keys, index_bits, triangles, turned, tree, areas, workspace())
+    nodes = _split(keys, index_bits, links, new_stack())
+    keys &= (1 << index_bits) - 1
+    (workers or Workers()).map_spans(
+        lambda *span: _fill_frames(tree, triangles, keys, *span, areas, workspace()), packets, _SPAN
+    )
+    _fill_boxes(tree, nodes)
     return tree._replace(boxes=boxes[:nodes], links=links[:nodes]), keys, areas.ravel()[:count]
+
+
+def longest_edge(tree: BoxTree) -> float:
+    """Rounded up."""
+    return float(tree.frames[FRAME_SIZE - 2 :: _ROWS].max()) * (1 + 1e-6)
 
 
 def _along_grain(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray | None:
@@ -131,67 +177,75 @@ def _along_grain(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray | No
     return axes.T.copy() if spreads[2] > _GRAIN * spreads.sum() else None
 
 
-@kernel
-def _build(
-    keys: np.ndarray,
-    index_bits: int,
-    given: np.ndarray,
-    turned: np.ndarray,
-    tree: BoxTree,
-    areas: np.ndarray,
-    space: np.ndarray,
-) -> int:
-    """Fill in `tree`, and leave of each key only its triangle's index. Returns the node count."""
-    vertices, triangles, origin, _, frames, boxes, links = tree
-    nodes = _split(keys, index_bits, links)
-    for index in range(len(keys)):
-        keys[index] &= (1 << index_bits) - 1
-        set_row(triangles, index, row(given, keys[index]))
-    _fill_frames(vertices, triangles, origin, frames, areas, space)
-    _fill_boxes(turned, triangles, origin, boxes, links, nodes)
-    return nodes
+@inline
+def link(links: np.ndarray, node: int) -> tuple[int, int]:
+    at = numbers(links, 2 * node)
+    return as_int(at[0]), as_int(at[1])
 
 
-@routine
-def _split(keys: np.ndarray, index_bits: int, links: np.ndarray) -> int:
-    """Halve each node where its keys' highest differing bit turns on. Returns the node count."""
+@bare_kernel
+def _split(keys: np.ndarray, index_bits: int, links: np.ndarray, stack: np.ndarray) -> int:
+    """Make each node's children by halving the largest again and again. Returns the node count."""
     links[0, 0], links[0, 1] = 0, len(keys)
-    node, nodes = 0, 1
-    while node < nodes:
-        start, count = as_int(links[node, 0]), as_int(links[node, 1])
-        if count > LEAF_SIZE:
-            first = keys[start] >> index_bits
-            differing = first ^ keys[start + count - 1] >> index_bits
-            left = count // 2
-            if differing:
-                left, span = 1, count - 1
-                while span > 1:
-                    bits = first ^ keys[np.uint64(start + left + span // 2 - 1)] >> index_bits
-                    left += (span // 2) * (bits < bits ^ differing)
-                    span -= span // 2
-            links[nodes, 0], links[nodes, 1] = start, left
-            links[nodes + 1, 0], links[nodes + 1, 1] = start + left, count - left
-            links[node, 0], links[node, 1] = nodes, 0
-            nodes += 2
-        node += 1
+    stack[0], depth, nodes = 0, 1, 1
+    while depth:
+        node, depth = stack[depth - 1], depth - 1
+        first, largest, (start, count) = nodes, nodes, link(links, node)
+        nodes += count > LEAF_SIZE
+        while count > LEAF_SIZE and nodes < first + _MOST_CHILDREN:
+            left = _first_half(numbers(keys, start), count, index_bits)
+            links[largest, 0], links[largest, 1] = start, left
+            links[nodes, 0], links[nodes, 1] = start + left, count - left
+            nodes += 1
+            links[node, 0], links[node, 1] = first, first - nodes
+            for child in range(first, nodes):
+                largest = child if links[child, 1] > links[largest, 1] else largest
+            start, count = link(links, largest)
+        for child in range(nodes - 1, first - 1, -1):
+            stack[depth], depth = child, depth + (links[child, 1] > LEAF_SIZE)
     return nodes
 
 
-@routine
+@inline
+def _first_half(keys: Pointer, count: int, index_bits: int) -> int:
+    """How many keys come before their highest differing bit turns on."""
+    first = keys[0] >> index_bits
+    differing = first ^ keys[count - 1] >> index_bits
+    if not differing:
+        return count // 2
+    left, span = 1, count - 1
+    while span > 1:
+        bits = first ^ keys[left + span // 2 - 1] >> index_bits
+        left += (span // 2) * (bits < bits ^ differing)
+        span -= span // 2
+    return left
+
+
+@inline
+def turned(axes: np.ndarray, vector: Vector) -> Vector:
+    return dot(row(axes, 0), vector), dot(row(axes, 1), vector), dot(row(axes, 2), vector)
+
+
+@bare_kernel
 def _fill_frames(
-    vertices: np.ndarray,
-    triangles: np.ndarray,
-    origin: np.ndarray,
-    frames: np.ndarray,
+    tree: BoxTree,
+    given: np.ndarray,
+    order: np.ndarray,
+    start: int,
+    stop: int,
     areas: np.ndarray,
     space: np.ndarray,
 ) -> None:
-    for packet in range(len(areas)):
+    """Fill in the triangles, frames and areas of a span of packets."""
+    vertices, triangles, origin, axes, frames, _, _ = tree
+    for index in range(start * WIDTH, min(stop * WIDTH, len(order))):
+        set_row(triangles, index, row(given, order[np.uint64(index)]))
+    for packet in range(start, stop):
         for lane in range(WIDTH):
             gather(space, lane, vertices, triangles, min(packet * WIDTH + lane, len(triangles) - 1))
         corner, along, across, normal, left, right, (length, tip) = frames_of(space)
-        at = packet * FRAME_SIZE
-        _store_vector(frames, at, minus(corner, (origin[0], origin[1], origin[2])))
+        at, middle = packet * _ROWS, row(origin, 0)
+        _store_vector(frames, at, minus(corner, middle))
         _store_vector(frames, at + 3, along)
         _store_vector(frames, at + 6, across)
         _store_vector(frames, at + 9, normal)
@@ -200,6 +254,11 @@ def _fill_frames(
         store(frames, at + 18, length)
         store(frames, at + 19, tip)
         store(areas, packet, length * left[1] * left[2] * 0.5)
+        a = turned(axes, minus(vector_at(space, as_int(0)), middle))
+        b = turned(axes, minus(vector_at(space, as_int(3)), middle))
+        c = turned(axes, minus(vector_at(space, as_int(6)), middle))
+        _store_vector(frames, at + FRAME_SIZE, least(a, least(b, c)))
+        _store_vector(frames, at + FRAME_SIZE + 3, greatest(a, greatest(b, c)))
 
 
 @inline
@@ -210,9 +269,25 @@ def _store_vector(array: np.ndarray, first_row: int, vector: Vector) -> None:
 
 
 @inline
-def stored_frame(frames: np.ndarray, index: int) -> Frame:
+def _place(index: int) -> int:
     packet, lane = np.uint64(index) // np.uint64(WIDTH), np.uint64(index) % np.uint64(WIDTH)
-    at = as_int(packet) * FRAME_SIZE * WIDTH + as_int(lane)
+    return as_int(packet) * _ROWS * WIDTH + as_int(lane)
+
+
+@inline
+def triangle_box(frames: np.ndarray, index: int) -> tuple[Vector, Vector]:
+    at = _place(index) + FRAME_SIZE * WIDTH
+    return triple(frames, at, WIDTH), triple(frames, at + 3 * WIDTH, WIDTH)
+
+
+@inline
+def node_box(boxes: np.ndarray, node: int) -> tuple[Vector, Vector]:
+    return row(boxes, 2 * node), row(boxes, 2 * node + 1)
+
+
+@inline
+def stored_frame(frames: np.ndarray, index: int) -> Frame:
+    at = _place(index)
     last = numbers(frames, at + 18 * WIDTH)
     return (
         triple(frames, at, WIDTH),
@@ -225,28 +300,16 @@ def stored_frame(frames: np.ndarray, index: int) -> Frame:
     )
 
 
-@routine
-def _fill_boxes(
-    vertices: np.ndarray,
-    triangles: np.ndarray,
-    origin: np.ndarray,
-    boxes: np.ndarray,
-    links: np.ndarray,
-    nodes: int,
-) -> None:
+@bare_kernel
+def _fill_boxes(tree: BoxTree, nodes: int) -> None:
     for node in range(nodes - 1, -1, -1):
-        at, first, count = np.uint64(node), links[np.uint64(node), 0], links[np.uint64(node), 1]
-        if count:
-            low, high = (np.inf, np.inf, np.inf), (-np.inf, -np.inf, -np.inf)
-            for index in range(first, first + count):
-                a, b, c = corners(vertices, triangles, index)
-                low = least(least(low, a), least(b, c))
-                high = greatest(greatest(high, a), greatest(b, c))
-            middle = origin[0], origin[1], origin[2]
-            boxes[at, 0], boxes[at, 1], boxes[at, 2] = minus(low, middle)
-            boxes[at, 3], boxes[at, 4], boxes[at, 5] = minus(high, middle)
-        else:
-            left, right = np.uint64(first), np.uint64(first + 1)
-            for axis in range(3):
-                boxes[at, axis] = lesser(boxes[left, axis], boxes[right, axis])
-                boxes[at, axis + 3] = greater(boxes[left, axis + 3], boxes[right, axis + 3])
+        first, count = link(tree.links, node)
+        low, high = (np.inf, np.inf, np.inf), (-np.inf, -np.inf, -np.inf)
+        for index in range(first, first + count):
+            box = triangle_box(tree.frames, index)
+            low, high = least(box[0], low), greatest(box[1], high)
+        for child in range(first, first - count):
+            box = node_box(tree.boxes, child)
+            low, high = least(box[0], low), greatest(box[1], high)
+        put(tree.boxes, 2 * node, low)
+        put(tree.boxes, 2 * node + 1, high)

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..compiling import as_int, inline, kernel, routine
+from ..compiling import as_int, bare_kernel, inline, routine
 from ..lanes import WIDTH, any_less, floor, greater, lesser, store, where_less
 from ..pointers import numbers
 from ..triangles import vector_at
 from ..vectors import Vector, row
-from .shadows import project
+from .shadows import project, shadow_box
 
 MOST_SHIFT = 21
 """With more steps between two rays, `_edge` would not be exact."""
@@ -45,57 +45,58 @@ def banded(
 ) -> Banded:
     """A mesh seen in `frame`, for bands of `2**band_shift` rows."""
     lattice, depths = project(vertices, frame, shift)
-    reaches, changes = np.empty((len(triangles), 3), np.int32), np.zeros(bands + 2, np.int64)
-    count = _find_reaches(lattice, triangles, shift, band_shift, reaches, changes)
+    listed, changes = np.empty(len(triangles), np.int32), np.zeros(bands + 2, np.int64)
+    reaches = np.empty((len(triangles), 2), np.int32)
+    count = _find_reaches(
+        lattice, lattice.view(np.int64), triangles, shift, band_shift, listed, reaches, changes
+    )
     starts = changes[:-1].cumsum().cumsum()
     members = np.empty(starts[-1], np.int32)
-    _fill_bands(reaches[:count], starts.copy(), members)
+    _fill_bands(listed[:count], reaches, starts.copy(), members)
     return Banded(lattice, depths, triangles, starts, members)
 
 
-@inline
-def _next_ray(lattice: np.ndarray, vertex: int, spare: int) -> tuple[int, int]:
-    """The first column and row at or after a vertex, in the bits above the mask `spare`."""
-    point = numbers(lattice, 2 * as_int(vertex))
-    return point[0] + spare, point[1] + spare
-
-
-@kernel
+@bare_kernel
 def _find_reaches(
     lattice: np.ndarray,
+    packed: np.ndarray,
     triangles: np.ndarray,
     shift: int,
     band_shift: int,
+    listed: np.ndarray,
     reaches: np.ndarray,
     changes: np.ndarray,
 ) -> int:
     """List each triangle that may cover a ray, with its first and last band. Returns how many.
 
-    `changes` gets, one place further on, how many more each band has than the one before.
+    `packed` has each lattice point as one number. `changes` gets, one place further on, how many
+    more each band has than the one before.
     """
-    count, spare = 0, (1 << shift) - 1
+    count, spare, points = 0, (1 << shift) - 1, numbers(packed, 0)
+    both = spare << 32 | spare
     for index in range(len(triangles)):
         # By the fill rule, a triangle's rays run from its least vertex's to before its greatest's.
         i, j, k = row(triangles, index)
-        (ax, ay), (bx, by) = _next_ray(lattice, i, spare), _next_ray(lattice, j, spare)
-        cx, cy = _next_ray(lattice, k, spare)
-        first, stop, at = min(ay, min(by, cy)), max(ay, max(by, cy)), numbers(reaches, 3 * count)
-        at[0], at[1] = index, first >> shift + band_shift
-        at[2] = stop - spare - 1 >> shift + band_shift
-        count += ((first ^ stop) > spare) & ((ax ^ bx | ax ^ cx) > spare)
+        a, b, c = points[i] + both, points[j] + both, points[k] + both
+        differing, listed[np.uint64(count)] = a ^ b | a ^ c, index
+        count += (differing >> 32 > spare) & (differing & 0xFFFFFFFF > spare)
     for index in range(count):
-        _, first, last = row(reaches, index)
+        (_, bottom), (_, top) = shadow_box(lattice, row(triangles, listed[index]))
+        first, last = bottom + spare >> shift + band_shift, top - 1 >> shift + band_shift
+        reaches[index, 0], reaches[index, 1] = first, last
         changes[np.uint64(first + 1)] += 1
         changes[np.uint64(last + 2)] -= 1
     return count
 
 
-@kernel
-def _fill_bands(reaches: np.ndarray, ends: np.ndarray, members: np.ndarray) -> None:
-    for index in range(len(reaches)):
-        triangle, band, last = row(reaches, index)
-        while band <= last:
-            members[np.uint64(ends[np.uint64(band)])] = triangle
+@bare_kernel
+def _fill_bands(
+    listed: np.ndarray, reaches: np.ndarray, ends: np.ndarray, members: np.ndarray
+) -> None:
+    for index in range(len(listed)):
+        band = as_int(reaches[index, 0])
+        while band <= reaches[index, 1]:
+            members[np.uint64(ends[np.uint64(band)])] = listed[index]
             ends[np.uint64(band)] += 1
             band += 1
 

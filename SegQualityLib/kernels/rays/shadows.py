@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from ..compiling import as_int, inline, kernel
-from ..pointers import numbers
-from ..vectors import extremes, mapped, row
+from ..compiling import as_int, bare_kernel, inline
+from ..lanes import extremes
+from ..pointers import numbers, put
+from ..vectors import dot, row, triple
 
 LATTICE_BITS = 30
 
@@ -23,29 +24,30 @@ def project(vertices: np.ndarray, frame: np.ndarray, shift: int) -> tuple[np.nda
     return lattice, depths
 
 
-@kernel
+@bare_kernel
 def _project(
     vertices: np.ndarray, frame: np.ndarray, steps: float, lattice: np.ndarray, depths: np.ndarray
 ) -> None:
+    across, up = triple(frame, as_int(0), 1), triple(frame, as_int(4), 1)
+    along, offset = triple(frame, as_int(8), 1), triple(frame, as_int(3), 4)
     for index in range(len(vertices)):
-        column, line, depths[index] = mapped(frame, row(vertices, index))
-        lattice[index, 0] = np.int32(column * steps + 0.5)
-        lattice[index, 1] = np.int32(line * steps + 0.5)
+        vertex, point = row(vertices, index), numbers(lattice, 2 * index)
+        point[0] = np.int32((dot(across, vertex) + offset[0]) * steps + 0.5)
+        point[1] = np.int32((dot(up, vertex) + offset[1]) * steps + 0.5)
+        depths[index] = dot(along, vertex) + offset[2]
 
 
 @inline
 def _point(lattice: np.ndarray, vertex: int) -> tuple[Any, Any]:
     point = numbers(lattice, 2 * as_int(vertex))
-    return as_int(point[0]), as_int(point[1])
+    return point[0], point[1]
 
 
 @inline
-def _shadow_box(lattice: np.ndarray, triangle: Any) -> tuple[int, int, int, int]:
-    """The least and greatest x, then y, of a triangle's lattice points."""
+def shadow_box(lattice: np.ndarray, triangle: Any) -> Any:
+    """The least x and y of a triangle's lattice points, and the greatest."""
     i, j, k = triangle
-    (ax, ay), (bx, by), (cx, cy) = _point(lattice, i), _point(lattice, j), _point(lattice, k)
-    (left, right), (bottom, top) = extremes(ax, bx, cx), extremes(ay, by, cy)
-    return left, right, bottom, top
+    return extremes(_point(lattice, i), _point(lattice, j), _point(lattice, k))
 
 
 @inline
@@ -103,55 +105,98 @@ _WIDE = 6
 """A shadow of more columns than this is worth narrowing row by row."""
 
 
-@kernel
-def add_windings(
+def windings(
+    mesh: tuple[np.ndarray, np.ndarray],
+    points: np.ndarray,
+    ranks: tuple[np.ndarray, np.ndarray, np.ndarray],
+    frame: np.ndarray,
+    shift: int,
+    bins: tuple[int, int],
+) -> np.ndarray:
+    """The signed crossings beyond each point, of those triangles that are ranked before it.
+
+    `ranks` has each vertex's shell, and the ranks of the shells and of the points.
+    """
+    (vertices, triangles), (lattice, depths) = mesh, project(points, frame, shift)
+    starts, before = np.zeros((2, bins[0] + 1, bins[1] + 2), np.int32)
+    binned, found = np.empty((len(points), 3), np.int32), np.zeros(len(points), np.int32)
+    _sort_into_bins(lattice, shift, starts, before, binned)
+    order = binned[:, 2].astype(np.intp)
+    seen, near = project(vertices, frame, shift), np.empty(len(triangles), np.int32)
+    _add_windings(
+        *seen, triangles, near[: _list_near(seen[0], triangles, shift, before, near)],
+        shift, starts, binned, depths.take(order), *ranks[:2], ranks[2].take(order), found,
+    )  # fmt: skip
+    found[order] = found.copy()
+    return found
+
+
+@bare_kernel
+def _sort_into_bins(
+    points: np.ndarray, shift: int, starts: np.ndarray, before: np.ndarray, binned: np.ndarray
+) -> None:
+    """`binned` gets each point's x, y and index. `starts[row, column]` is where each bin begins
+    there, and `before[row, column]` how many points lie in earlier rows and columns."""
+    rows, width = starts.shape
+    begins, total = numbers(starts, 0), 0
+    for index in range(len(points)):
+        x, y = _point(points, index)
+        begins[(y >> shift) * width + (x >> shift)] += 1
+    for line in range(rows - 1):
+        own, sums, first = numbers(starts, line * width), numbers(before, line * width), total
+        for column in range(width):
+            sums[width + column] = sums[column] + total - first
+            own[column] = total = total + own[column]
+    for index in range(len(points)):
+        x, y = _point(points, index)
+        place = (y >> shift) * width + (x >> shift)
+        begins[place] -= 1
+        put(binned, begins[place], (x, y, index))
+
+
+@bare_kernel
+def _list_near(
+    lattice: np.ndarray, triangles: np.ndarray, shift: int, before: np.ndarray, near: np.ndarray
+) -> int:
+    """List the triangles that have a point in the bins round their shadow. Returns how many."""
+    count, width = 0, before.shape[1]
+    for index in range(len(triangles)):
+        (left, bottom), (right, top) = shadow_box(lattice, row(triangles, index))
+        first, stop = left >> shift, (right >> shift) + 1
+        low = numbers(before, (bottom >> shift) * width)
+        high = numbers(before, ((top >> shift) + 1) * width)
+        near[np.uint64(count)] = index
+        count += high[stop] - high[first] != low[stop] - low[first]
+    return count
+
+
+@bare_kernel
+def _add_windings(
     lattice: np.ndarray,
     depths: np.ndarray,
     triangles: np.ndarray,
-    ranks: np.ndarray,
+    near: np.ndarray,
     shift: int,
     starts: np.ndarray,
-    before: np.ndarray,
     points: np.ndarray,
     point_depths: np.ndarray,
+    shells: np.ndarray,
+    ranks: np.ndarray,
     point_ranks: np.ndarray,
     windings: np.ndarray,
 ) -> None:
-    """Count the signed crossings beyond each point, of triangles ranked before it.
-
-    The points are sorted into square bins; `starts[row, column]` is where each bin begins, and
-    `before[row, column]` how many lie in earlier rows and columns.
-    """
-    for index in range(len(triangles)):
-        triangle = row(triangles, index)
-        left, right, bottom, top = _shadow_box(lattice, triangle)
-        first, stop = left >> shift, (right >> shift) + 1
-        low = numbers(before, (bottom >> shift) * before.shape[1])
-        high = numbers(before, ((top >> shift) + 1) * before.shape[1])
-        if high[stop] - high[first] == low[stop] - low[first]:
-            continue  # Most triangles have no point near them.
+    width = starts.shape[1]
+    for index in range(len(near)):
+        triangle = row(triangles, near[index])
+        (left, bottom), (right, top) = shadow_box(lattice, triangle)
         turn, edges, plane = _shadow(lattice, depths, triangle)
-        rank = ranks[np.uint64(triangle[0])]
+        rank = ranks[shells[np.uint64(triangle[0])]]
         for line in range(bottom >> shift, (top >> shift) + 1 if turn else 0):
             first, last = left, right
             if (right - left) >> shift > _WIDE:
                 first, last = _narrowed(edges, left, right, line << shift, (line + 1) << shift)
-            bins = numbers(starts, line * starts.shape[1])
+            bins = numbers(starts, line * width)
             for point in range(as_int(bins[first >> shift]), as_int(bins[(last >> shift) + 1])):
-                (x, y), at = _point(points, point), np.uint64(point)
-                if _covers(edges, x, y):
-                    beyond = _depth_at(edges, plane, x, y) > point_depths[at]
-                    windings[at] += turn * (beyond & (rank < point_ranks[at]))
-
-
-def sort_into_bins(
-    points: np.ndarray, shift: int, rows: int, columns: int
-) -> tuple[np.ndarray, ...]:
-    """The order, and the `starts` and `before` that `add_windings` takes."""
-    bins = (points[:, 1] >> shift).astype(np.int64) * (columns + 1) + (points[:, 0] >> shift)
-    order = np.sort(bins << 32 | np.arange(len(bins))) & 2**32 - 1
-    sizes = np.bincount(bins + 1, minlength=rows * (columns + 1))
-    starts = np.cumsum(sizes, dtype=np.int32).reshape(rows, columns + 1)
-    before = np.zeros((rows + 1, columns + 1), np.int32)
-    np.cumsum(starts - starts[:, :1], axis=0, out=before[1:])
-    return order, starts, before
+                (x, y, _), at = row(points, point), np.uint64(point)
+                beyond = _depth_at(edges, plane, x, y) > point_depths[at]
+                windings[at] += turn * (_covers(edges, x, y) & beyond & (rank < point_ranks[at]))

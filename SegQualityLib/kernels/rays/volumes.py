@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..compiling import as_int, inline, kernel, routine
+from ..compiling import as_int, bare_kernel, inline, routine
 from ..lanes import WIDTH, floor, lesser, load, store, where_less
+from ..pointers import numbers
 from .crossings import DEPTH_STEPS, Banded, Crossings, add_crossings, room_for
 from .tiles import Tiles, deal, sort_lanes, tiles_for
 
@@ -67,7 +68,7 @@ def _is_set(winding: Any) -> Any:
     return lesser(winding * winding, 1.0)
 
 
-@kernel
+@bare_kernel
 def _sweep(
     solids: Any,
     first_band: int,
@@ -151,5 +152,5 @@ def _add_up(lengths: np.ndarray, totals: np.ndarray) -> None:
             lengths[part, ray] = even - odd
     for part in range(SUMS):
         for other in range(SUMS):
-            a, b = lengths[part], lengths[other]
+            a, b = numbers(lengths, part * WIDTH), numbers(lengths, other * WIDTH)
             totals[1 + part, other] += a[0] * b[0] + a[2] * b[2] + a[8] * b[8] + a[10] * b[10]

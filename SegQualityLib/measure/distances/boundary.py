@@ -60,36 +60,34 @@ def boundaries(
             return _of_lattice(own, twins)
         if isinstance(shape, Mask):
             cells = own.cells if own else shape.cells()
-            return _of_mesh(cells.mesh(FLYING_EDGES)[0], limit, cells.contains)
+            return _of_mesh(cells.mesh(FLYING_EDGES)[0], limit, cells.contains, workers)
         whole = shape.surface()
-        return _of_mesh(whole, limit, lambda points: whole.contains(points, workers))
+        return _of_mesh(whole, limit, lambda points: whole.contains(points, workers), workers)
 
     return both_sides.map(boundary, (0, 1))
 
 
 def _of_mesh(
-    whole: Surface, limit: Limit | None, contains: Callable[[np.ndarray], np.ndarray | None]
+    whole: Surface,
+    limit: Limit | None,
+    contains: Callable[[np.ndarray], np.ndarray | None],
+    workers: Workers,
 ) -> Boundary | None:
     if not len(whole.triangles):
         return None
     surface = whole if limit is None else limit.clipped(whole)
     if not surface.area_mm2:
         return None
-    boxes, _, areas = tree.build(surface.vertices, surface.triangles, surface.bounds())
+    closed = limit is None and whole.survey().closed
+    mesh = surface.vertices, surface.triangles
+    boxes, _, areas = tree.build(*mesh, surface.bounds(), workers=workers)
     detail_mm, sample_mm = whole.voxel_mm, math.inf
     if detail_mm is None:
         detail_mm = math.sqrt(2 * whole.area_mm2 / len(whole.triangles))
         side = math.sqrt(surface.area_mm2)
         sample_mm = max(side / _MOST_SAMPLES**0.5, min(_SAMPLE_MM, side / _FEWEST_SAMPLES**0.5))
     return Boundary(
-        boxes,
-        areas,
-        np.arange(len(areas)),
-        0.0,
-        contains,
-        limit is None and whole.survey().closed,
-        detail_mm,
-        sample_mm,
+        boxes, areas, np.arange(len(areas)), 0.0, contains, closed, detail_mm, sample_mm
     )
 
 

@@ -5,12 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 
 from ...kernels.mesh.farthest import farthest
-from ...kernels.mesh.sampling import SamplePoints, link_sides, sample
-from ...kernels.reductions import first_of_largest, signed_moment, weigh
+from ...kernels.mesh.sampling import sample, sample_count
+from ...kernels.mesh.sides import grouped
+from ...kernels.mesh.tree import longest_edge
+from ...kernels.reductions import first_of_largest, weigh
 from ...runtime.exceptions import InputError
 from ...runtime.threads import Workers
 from .boundary import Boundary
@@ -23,7 +26,8 @@ HAUSDORFF_ACCURACY_MM = 0.005
 _FINE_MM = 0.5
 """For voxels or edges shorter than this, both shrink in proportion."""
 MAX_SAMPLES = 100_000_000
-_SAMPLES_IN_TASK = 2**15
+_BLOCK = 2**15
+"""The triangles, or the samples, of one task."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,54 +66,65 @@ def _directed(
     source: Boundary, target: Boundary, sample_mm: float | None, workers: Workers
 ) -> Directed:
     margin_mm, tolerance = accuracies_mm(min(source.detail_mm, target.detail_mm))
-    mesh = source.tree
+    mesh = source.tree.vertices, source.tree.triangles
     spacing = min(source.sample_mm, sample_mm or math.inf)
-    points = sample(mesh.vertices, mesh.triangles, source.apart, spacing, MAX_SAMPLES)
-    if points is None:
+    blocks = [source.apart[at : at + _BLOCK] for at in range(0, len(source.apart) or 1, _BLOCK)]
+    whole = longest_edge(source.tree) <= spacing
+    counts = [len(b) if whole else sample_count(*mesh, b, spacing, MAX_SAMPLES) for b in blocks]
+    if sum(counts) > MAX_SAMPLES:
         raise InputError(
             f"Sampling every {spacing:g} mm needs more than {MAX_SAMPLES:,} points. "
             "Raise sample_mm."
         )
-    distances, nearest = nearest_triangles(target.tree, points.points, workers)
-    worst = _worst(source, target, points, distances, nearest, tolerance, workers)
-    weigh(distances, points.owners, source.weights, margin_mm, points.shares)
-    inside = _inside(target, points.points, distances)
-    outward = math.nan if inside is None else signed_moment(distances, points.shares, inside)
-    samples = Samples(distances, points.shares, source.coincident)
+    starts, (distances, weights) = [0, *accumulate(counts)], np.empty((2, sum(counts)))
+
+    def measure(block: int) -> tuple[np.ndarray, ...]:
+        """Fill in a block's samples. Returns the columns for `_worst` and what `grouped` gives."""
+        points, shares, owners, reaches = sample(*mesh, blocks[block], spacing, counts[block])
+        found = nearest_triangles(target.tree, points, workers)
+        near_top = np.flatnonzero(found.distances + reaches >= found.distances.max(initial=0))
+        columns = points, owners, found.triangles, found.distances, reaches
+        suspects = [column.take(near_top, axis=0) for column in columns]
+        weigh(found.distances, owners, source.weights, margin_mm, shares)
+        span = slice(starts[block], starts[block + 1])
+        distances[span], weights[span] = found.distances, shares
+        if target.closed_mesh:
+            return *suspects, *grouped(points, found.distances, shares)
+        return *suspects, points, found.distances * shares
+
+    parts = zip(*workers.map(measure, range(len(blocks))), strict=True)
+    *suspects, points, moments = (np.concatenate(p) if p[1:] else p[0] for p in parts)
+    worst = _worst(source, target, suspects, len(distances), tolerance, workers)
+    inside = target.contains(points)
+    outward = math.nan if inside is None else float(np.where(inside, -moments, moments).sum())
+    samples = Samples(distances, weights, source.coincident)
     return Directed.of(samples, outward, worst.tolist(), margin_mm)
-
-
-def _inside(target: Boundary, points: np.ndarray, distances: np.ndarray) -> np.ndarray | None:
-    if not target.closed_mesh:  # Only rays cost enough to be worth sparing.
-        return target.contains(points)
-    leaders, asked = np.empty((2, len(points)), np.int64)
-    asked = asked[: link_sides(points, distances, leaders, asked)]
-    inside = target.contains(points.take(asked, axis=0))
-    return None if inside is None else inside.take(leaders)
 
 
 def _worst(
     source: Boundary,
     target: Boundary,
-    points: SamplePoints,
-    distances: np.ndarray,
-    nearest: np.ndarray,
+    suspects: Sequence[np.ndarray],
+    count: int,
     tolerance: float,
     workers: Workers,
 ) -> np.ndarray:
-    """The point of `source` that is farthest from `target`, followed by its distance."""
+    """The point of `source` that is farthest from `target`, followed by its distance.
+
+    `suspects` has the points, of `count` samples, that may lie near it; then what `farthest` takes.
+    """
+    points, _, _, distances, _ = suspects
     if not len(distances):
         return np.zeros(4)
     top = first_of_largest(distances)
-    worst = np.append(points.points[top], distances[top])
+    worst = np.append(points[top], distances[top])
 
     def among(start: int, stop: int) -> np.ndarray:
-        span = slice(start, stop)
-        suspects = points.owners[span], nearest[span], distances[span], points.reaches[span]
-        return farthest(target.tree, source.tree, suspects, worst, tolerance)
+        some = tuple(column[start:stop] for column in suspects[1:])
+        return farthest(target.tree, target.closed_mesh, source.tree, some, worst, tolerance)
 
     # A sample stands for more work where the target is finer than the samples.
-    size = 256 + int(_SAMPLES_IN_TASK * min(1, len(distances) / len(target.weights)) ** 2)
+    size = 256 + int(_BLOCK * min(1, count / len(target.weights)) ** 2)
     if len(distances) > size:  # The likeliest triangle first spares every task work.
         worst = among(top, top + 1)
     found = workers.map_spans(among, len(distances), size)

@@ -22,17 +22,15 @@ _SPAN = 2**15
 
 def nearest_triangles(
     target: tree.BoxTree, points_ras: np.ndarray, workers: Workers
-) -> tuple[np.ndarray, np.ndarray]:
+) -> nearest.Nearest:
     """The distance and the triangle for each point. Neighbours should follow each other."""
-    distances, triangles = np.empty(len(points_ras)), np.empty(len(points_ras), np.int32)
+    found = nearest.room_for(len(points_ras))
     workers.map_spans(
-        lambda start, stop: nearest.find(
-            target, points_ras, start, stop, distances, triangles, nearest.scratch()
-        ),
+        lambda start, stop: nearest.find(target, points_ras, start, stop, found, nearest.scratch()),
         len(points_ras),
         _SPAN,
     )
-    return distances, triangles
+    return found
 
 
 def as_triangles(points_ras: np.ndarray) -> Surface:
@@ -82,7 +80,7 @@ def _to_mask(points_ras: np.ndarray, mask: Mask, workers: Workers) -> np.ndarray
 def _along_curve(points_ras: np.ndarray) -> np.ndarray:
     """An order in which neighbours follow each other."""
     cloud = as_triangles(points_ras)
-    keys, index_bits = tree.morton_keys(cloud.vertices, cloud.triangles, cloud.bounds())
+    keys, index_bits = tree.curve_keys(cloud.vertices, cloud.triangles, cloud.bounds())
     return keys & (1 << index_bits) - 1
 
 
