@@ -46,6 +46,14 @@ in step with the rays, and then errs the same way all along."""
 _WORTH_A_TRIAL = 1.5
 """With more crossings for each triangle, a coarse first grid saves more than it costs."""
 
+_PHASES = np.indices((4, 4)).reshape(2, -1).T
+_WAVES = np.hstack(
+    [
+        1j ** (_PHASES @ [[2, 0, 2], [0, 2, 2]]) / 2,
+        1j ** (_PHASES @ [[1, 0, 1, 1], [0, 1, 1, 3]]) / 8,
+    ]
+)
+"""Over the rays of a tile, the waves of two and of four rays, weighted for `_in_step_mm3`."""
 _WHOLES = np.array([[1.0, 1, 0], [1, 0, 1]])
 """The two solids, as sums of the three parts."""
 _NOTHING = Solid(np.empty((0, 3)), np.empty((0, 3), np.int32), 0.0, 0.0, np.zeros((2, 3)))
@@ -250,9 +258,19 @@ def _refine(
             pitch, predicted = max(finest, finer), math.inf
 
 
+def _in_step_mm3(subgrids: np.ndarray) -> float:
+    """Twice the error from straight edges that run in step with the rays, which scatter misses.
+
+    Such an edge errs the same way all along. Every second ray alone then errs 4 times as much as
+    all do, and every fourth 16 times.
+    """
+    return float(np.abs(subgrids @ _WAVES).max())
+
+
 def _parts_by_rays_alone(sweep: Sweep, unseen_mm3: float, *_: float) -> VolumeParts:
     parts = sweep.sums[:FIRST_EXCESS]
-    error = _SIGMAS * math.sqrt(sweep.covariance.diagonal()[:FIRST_EXCESS].sum()) + unseen_mm3
+    scatter = _SIGMAS * math.sqrt(sweep.covariance.diagonal()[:FIRST_EXCESS].sum())
+    error = max(scatter, _in_step_mm3(sweep.subgrids[:FIRST_EXCESS])) + unseen_mm3
     return _cleaned(parts, error) if parts.any() else VolumeParts(0.0, 0.0, 0.0)
 
 
@@ -279,7 +297,8 @@ def _parts_from_known_volumes(
     # The misses also show what is too small for the rays to resolve.
     miss = np.abs(misses).max()
     scatter = math.hypot(_SIGMAS * math.sqrt(variance), miss)
-    own = min(scatter, max(predicted_mm3, miss, scatter / _CAUTION))
+    in_step = _in_step_mm3(mix @ sweep.subgrids[:FIRST_EXCESS])
+    own = max(in_step, min(scatter, max(predicted_mm3, miss, scatter / _CAUTION)))
     error = math.hypot(own, _SIGMAS * math.sqrt(of_excess)) + unseen_mm3
     parts = np.array([shared, *(volumes - shared)])
     if not parts.any():

@@ -6,7 +6,7 @@ import SegQualityLib as sq
 from SegQualityLib.files import load
 from Testing.Benchmarks.inputs import afresh, brain_surfaces, spheres
 from Testing.Benchmarks.timing import data_folder
-from Testing.metrics.test_overlap import fine_boxes, random_pair
+from Testing.metrics.test_overlap import boxes, random_pair
 from Testing.support import solids
 from Testing.support.real_data import REAL_PAIRS
 
@@ -42,10 +42,11 @@ def papers_tables():
 
 def against_the_boolean():
     groups = {
-        "1,000 random pairs": map(random_pair, range(1000, 2000)),
+        "random pairs": map(random_pair, range(20_000, 22_000)),
         "spheres": [spheres()],
         "brain surfaces": [list(map(afresh, brain_surfaces(label))) for label in (1, 2, 3, 4)],
-        "fine boxes": map(fine_boxes, range(500)),
+        "fine boxes": map(boxes, range(20_000, 20_500)),
+        "coarse boxes": (boxes(seed, fine=False) for seed in range(20_000, 30_000)),
     }
     for name, pairs in groups.items():
         found = []

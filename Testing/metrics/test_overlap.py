@@ -100,10 +100,11 @@ def random_pair(seed):
     return reference, random_solid(random).moved(solids.rigid_motion(random))
 
 
-def fine_boxes(seed):
-    """A finely meshed box and a near copy. Their long straight edges can fall in step with rays."""
+def boxes(seed, fine=True):
+    """A box and a near copy. Their long straight edges can fall in step with rays."""
     random = np.random.default_rng(seed)
-    box = solids.box((0, 0, 0), random.uniform(1, 30, 3), int(random.integers(30, 70)))
+    size, cuts = random.uniform(1, 30, 3), int(random.integers(30, 70))
+    box = solids.box((0, 0, 0), size, cuts if fine else 1)
     nudge = np.eye(4) + np.pad(random.normal(0, 0.05, (3, 4)), ((0, 1), (0, 0)))
     motion = solids.rigid_motion(random)
     return box.moved(motion), box.moved(motion @ nudge)
@@ -111,7 +112,13 @@ def fine_boxes(seed):
 
 @pytest.mark.parametrize("seed", [24, 104, 126, 178, 331, 425])
 def test_q_error_holds_where_a_face_runs_nearly_along_the_rays(seed):
-    pair = fine_boxes(seed)
+    pair = boxes(seed)
+    assert_ratios(overlap(*pair), exact_ratios(*pair))
+
+
+@pytest.mark.parametrize("seed", [331, 1920, 2800, 4263, 4283, 6491])
+def test_q_error_holds_where_an_edge_runs_in_step_with_the_rays(seed):
+    pair = boxes(seed, fine=False)
     assert_ratios(overlap(*pair), exact_ratios(*pair))
 
 

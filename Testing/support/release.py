@@ -42,6 +42,9 @@ _ON_CELLS = "On cells, the search ends elsewhere within its accuracy, or at an e
 
 CHANGES = [
     Change("cortex meshes", "rows", "q_error", "A lucky last grid no longer lowers it.", by=5e-5),
+    Change(
+        "cortex meshes", "rows", "false_positive_mm3", "Narrower bands round otherwise.", by=1e-4
+    ),
     *(
         Change(case, "*", columns, _ON_CELLS, by=by)
         for case in _LABEL_MAPS

@@ -106,10 +106,10 @@ class RayGrid:
             ),
             pairwise(cuts.tolist()),
         )
-        sums, covariance, intervals = zip(*parts, strict=True)
+        subgrids, covariance, intervals = zip(*parts, strict=True)
         unit = self.unit_mm3
         return rays.Sweep(
-            np.sum(sums, axis=0) * unit,
+            np.sum(subgrids, axis=0) * unit,
             np.sum(covariance, axis=0) * unit**2,
             np.concatenate(intervals),
         )

@@ -23,12 +23,16 @@ SUMS = 5
 
 
 class Sweep(NamedTuple):
-    sums: np.ndarray
-    """Of lengths in depth, over all rays."""
+    subgrids: np.ndarray
+    """The sums of lengths in depth, for each of the 16 places that a ray has in its tile."""
     covariance: np.ndarray
     """Of the sums' errors, from how 2 x 2 blocks of rays depart from a plane."""
     intervals: np.ndarray
     """If asked for: column, row, first depth, last depth and sum, of what one solid has alone."""
+
+    @property
+    def sums(self) -> np.ndarray:
+        return self.subgrids.sum(axis=1)
 
 
 def sweep(
@@ -43,15 +47,16 @@ def sweep(
     tiles_across = (columns + 3) // 4
     size, room = tiles_across << band_shift - 2, 2**18
     while True:
-        totals, intervals = np.zeros((1 + SUMS, SUMS)), np.empty((room * keep_intervals, 5))
+        subgrids, covariance = np.zeros((SUMS, WIDTH)), np.zeros((SUMS, SUMS))
+        intervals = np.empty((room * keep_intervals, 5))
         count = _sweep(
             solids, bands.start, bands.stop, (shift, band_shift, tiles_across),
             room_for(room, 1 << band_shift), tiles_for(size, room), np.zeros((SUMS, WIDTH)),
-            totals, intervals,
+            subgrids, covariance, intervals,
         )  # fmt: skip
         if count >= 0:
-            sums, covariance = totals[0] / DEPTH_STEPS, totals[1:] / DEPTH_STEPS**2
-            return Sweep(sums, covariance, intervals[:count].copy())
+            scaled = subgrids / DEPTH_STEPS, covariance / DEPTH_STEPS**2
+            return Sweep(*scaled, intervals[:count].copy())
         room *= 4
 
 
@@ -77,7 +82,8 @@ def _sweep(
     found: Crossings,
     tiles: Tiles,
     lengths: np.ndarray,
-    totals: np.ndarray,
+    subgrids: np.ndarray,
+    covariance: np.ndarray,
     intervals: np.ndarray,
 ) -> int:
     """Returns the number of intervals kept, or -1 if the buffers are too small."""
@@ -123,7 +129,7 @@ def _sweep(
             store(lengths, SECOND_ONLY, in_second - shared)
             store(lengths, FIRST_EXCESS, first_all - in_first)
             store(lengths, SECOND_EXCESS, second_all - in_second)
-            _add_up(lengths, totals)
+            _add_up(lengths, subgrids, covariance)
     return kept
 
 
@@ -141,16 +147,17 @@ def _keep(lanes: np.ndarray, column: int, line: int, intervals: np.ndarray, kept
 
 
 @routine
-def _add_up(lengths: np.ndarray, totals: np.ndarray) -> None:
-    """Add a tile's lengths to the first row of `totals`, and their covariance to the others."""
+def _add_up(lengths: np.ndarray, subgrids: np.ndarray, covariance: np.ndarray) -> None:
+    """Add a tile's lengths to those of the other tiles."""
+    for part in range(SUMS):
+        store(subgrids, part, load(subgrids, part) + load(lengths, part))
     for block in range(4):
         ray = block // 2 * 8 + block % 2 * 2  # The first of 2 x 2.
         for part in range(SUMS):
             even = lengths[part, ray] + lengths[part, ray + 5]
             odd = lengths[part, ray + 1] + lengths[part, ray + 4]
-            totals[0, part] += even + odd
             lengths[part, ray] = even - odd
     for part in range(SUMS):
         for other in range(SUMS):
             a, b = numbers(lengths, part * WIDTH), numbers(lengths, other * WIDTH)
-            totals[1 + part, other] += a[0] * b[0] + a[2] * b[2] + a[8] * b[8] + a[10] * b[10]
+            covariance[part, other] += a[0] * b[0] + a[2] * b[2] + a[8] * b[8] + a[10] * b[10]
