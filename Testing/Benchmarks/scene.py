@@ -62,14 +62,14 @@ def live_cases(application, inputs):
     pairs = live.refresh().pairs
     by_size = sorted(range(len(pairs)), key=lambda n: pairs[n].shapes[1].count)
     for size, index in (("median", by_size[len(by_size) // 2]), ("largest", by_size[-1])):
-        steps, shown = strokes(inputs[1].GetSegmentation(), pairs[index].name), [None]
+        steps = strokes(inputs[1].GetSegmentation(), pairs[index].name)
 
-        def refresh(colors, index=index, steps=steps, shown=shown):
+        def refresh(colors, index=index, steps=steps):
             for _ in islice(steps, STROKES):
-                shown[0] = write_tables(mrml, live.refresh(), [index], shown[0])
+                nodes = write_tables(mrml, live.refresh(), [index])
                 assert index in live.changed
                 if colors:
-                    run_now(showing_segment(shown[0], index, move_views=False))
+                    run_now(showing_segment(nodes, index, move_views=False))
 
         def whole(colors, index=index):
             for _ in range(STROKES):

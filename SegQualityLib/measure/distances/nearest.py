@@ -48,11 +48,12 @@ def distances_mm(points_ras: np.ndarray, shape: Shape, workers: Workers) -> np.n
 
 def signed_distances_mm(points_ras: np.ndarray, shape: Shape, workers: Workers) -> np.ndarray:
     """Negative inside `shape.surface()`; never negative where the shape has no inside."""
-    distances, inside = (
-        distances_mm(points_ras, shape, workers),
-        shape.contains(points_ras, workers),
-    )
-    return distances if inside is None else np.where(inside, -distances, distances)
+    distances = distances_mm(points_ras, shape, workers)
+    apart = np.flatnonzero(distances)
+    inside = shape.contains(points_ras.take(apart, axis=0), workers)
+    if inside is not None:
+        distances[apart.compress(inside)] *= -1
+    return distances
 
 
 def _to_mask(points_ras: np.ndarray, mask: Mask, workers: Workers) -> np.ndarray:

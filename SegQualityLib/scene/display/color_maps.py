@@ -7,7 +7,7 @@ negative where it falls short. Nothing here touches the scene.
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -41,12 +41,10 @@ TOUCHING = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class Drawing:
-    meshes: dict[str, Any] = field(default_factory=dict)
+    meshes: dict[str, Any]
     """A `vtkPolyData` for each of `colors.PARTS` that is not empty."""
     signed: bool = True
     """False where a surface encloses nothing, so that distances have no sign."""
-    masks: dict[str, Mask] = field(default_factory=dict)
-    """The errors as voxels, where the shapes are masks on one lattice."""
 
 
 def draw_pair(
@@ -54,9 +52,7 @@ def draw_pair(
 ) -> Drawing:
     if reference is None or candidate is None:
         alone = {"false_negative": reference, "false_positive": candidate}
-        meshes = {part: shaded(shape, limit) for part, shape in alone.items() if shape}
-        whole = {part: s for part, s in alone.items() if isinstance(s, Mask) and limit is None}
-        return Drawing(meshes, masks=whole)
+        return Drawing({part: shaded(shape, limit) for part, shape in alone.items() if shape})
     shapes = reference, candidate
     signed = all(isinstance(s, Mask) or s.solid() is not None for s in shapes)
 
@@ -71,18 +67,18 @@ def draw_pair(
         mesh.GetPointData().SetScalars(values)
         return with_normals(mesh)
 
-    def error_models() -> tuple[dict[str, Mask] | None, list[Any]]:
+    def error_models() -> dict[str, Any] | None:
         masks = _mask_differences(reference, candidate, limit)
-        return masks, workers.map(shaded, (masks or {}).values())
+        return masks and dict(zip(masks, workers.map(shaded, masks.values()), strict=True))
 
-    jobs: list[Callable[[], Any]] = [error_models, partial(color_map, 1), partial(color_map, 0)]
-    (masks, errors), of_candidate, of_reference = workers.map(lambda job: job(), jobs)
+    jobs: list[Callable[[], Any]] = [partial(color_map, 0), partial(color_map, 1), error_models]
+    of_reference, of_candidate, errors = workers.map(lambda job: job(), jobs)
     meshes = {"reference_map": of_reference, "candidate_map": of_candidate}
-    if masks is not None:
-        meshes |= dict(zip(masks, errors, strict=True))
+    if errors is not None:
+        meshes |= errors
     elif signed:
         meshes |= _clipped(of_reference, of_candidate)
-    return Drawing(meshes, signed, masks or {})
+    return Drawing(meshes, signed)
 
 
 def shaded(shape: Shape, limit: Limit | None = None) -> Any:
