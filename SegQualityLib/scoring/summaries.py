@@ -132,8 +132,11 @@ def _quartiles(values: np.ndarray) -> np.ndarray:
     """The sample's own, and then each resample's. Ranks sort far more quickly than values."""
     count, order = len(values), np.argsort(values)
     ranks = np.argsort(order).astype(np.int32)
-    drawn = np.sort(np.vstack([ranks, ranks.take(resamples(count)[0])]))
-    return _quantiles([0.25, 0.5, 0.75], count, lambda nth: values[order][drawn[:, nth]])
+    drawn = ranks.take(resamples(count)[0])
+    drawn.sort()  # With a copy beside it, the memory would go back to the system after each call.
+    return _quantiles(
+        [0.25, 0.5, 0.75], count, lambda nth: values[order][np.vstack([nth, drawn[:, nth]])]
+    )
 
 
 def _quantiles(
