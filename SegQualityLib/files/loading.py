@@ -15,7 +15,7 @@ import numpy as np
 from ..geometry.contours import contours_of
 from ..geometry.labelmap import Labelmap
 from ..geometry.segmentation import Segment, Segmentation, Source
-from ..geometry.surface import Surface
+from ..geometry.surface import Surface, are_large
 from ..options import Options
 from ..results.notes import Note
 from ..runtime.exceptions import InputError
@@ -31,6 +31,7 @@ from .segments import assemble, from_array, naming
 from .values.channels import ExtraAxes
 from .values.labels import without_names
 
+_FEW_VOXELS = 2**20
 _CROSSING = Note(
     "rings_cross",
     "Some rings cross, and what an even number of them surround counts as a hole. If they are "
@@ -52,6 +53,18 @@ def load(source: Any, role: str, options: Options, workers: Workers | None = Non
         files = (*loaded.source.files, table)
         return replace(loaded, source=replace(loaded.source, files=files))
     return loaded
+
+
+def is_small(given: Any) -> bool:
+    """Whether loading it is quicker than starting a thread."""
+    if isinstance(given, Segmentation):
+        return True
+    if isinstance(given, Surface):
+        return not are_large([given])
+    if _is_instance(given, "SimpleITK", "Image"):
+        return bool(given.GetNumberOfPixels() < _FEW_VOXELS)
+    array = given.array if isinstance(given, Labelmap) else given
+    return isinstance(array, np.ndarray) and array.size < _FEW_VOXELS
 
 
 def _load(given: Any, name: str, role: str, options: Options, workers: Workers) -> Segmentation:

@@ -6,12 +6,8 @@ import math
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from ..diagnosis import diagnose
-from ..files import load
-from ..geometry.labelmap import Labelmap
-from ..geometry.surface import Surface, are_large
+from ..files.loading import is_small, load
 from ..options import Options
 from ..results.result import Result
 from ..results.table import Table
@@ -22,8 +18,6 @@ from .judging import judge
 from .mode import check_options, mode_of
 from .scope import scope_of
 from .solids import Measure, columns, measure_pair, measure_solids
-
-_FEW_VOXELS = 2**20
 
 
 def run_comparison(
@@ -37,7 +31,7 @@ def run_comparison(
     """Either input may have been read already. `measure` may reuse 3D rows that it remembers."""
     workers.report(0.0, "Reading")
     given = {"reference": reference, "candidate": candidate}
-    readers = workers.only_if(not all(map(_is_small, given.values())))
+    readers = workers.only_if(not all(map(is_small, given.values())))
     reference, candidate = readers.map(lambda r: load(given[r], r, options, workers), given)
     mode = mode_of(reference, candidate, slices)
     option_notes = check_options(options, mode)
@@ -66,10 +60,3 @@ def run_comparison(
         alignment.record_in(result)
     workers.report(1.0, "Done")
     return result
-
-
-def _is_small(given: Any) -> bool:
-    if isinstance(given, Surface):
-        return not are_large([given])
-    array = given.array if isinstance(given, Labelmap) else given
-    return isinstance(array, np.ndarray) and array.size < _FEW_VOXELS

@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 from ...diagnosis.field_of_view import on_reference_grid
-from ...files import load
 from ...files.arrays import NO_PIXEL_SIZE
+from ...files.loading import is_small, load
 from ...geometry.derived_limits import Intersection
 from ...geometry.limit import Limit
 from ...geometry.segmentation import Pair, Segment, Segmentation
@@ -19,7 +19,7 @@ from ...results.result import Result
 from ...runtime.exceptions import InputError
 from ...runtime.lazy import once
 from ...runtime.threads import Workers
-from ..comparison import _is_small, run_comparison
+from ..comparison import run_comparison
 from ..ignoring import without_ignored
 from ..judging import record_protocol
 from ..limits import limited
@@ -36,7 +36,7 @@ class RaterSet:
                 "Option align would move each pair of raters in its own way. Leave it out, and "
                 "bring the inputs into one space first."
             )
-        readers = workers.only_if(not all(map(_is_small, given.values())))
+        readers = workers.only_if(not all(map(is_small, given.values())))
         read = readers.map(lambda n: load(given[n], role_of("rater", n), options, workers), given)
         inputs = dict(zip(given, read, strict=True))
         self._first_name = min(inputs, key=lambda name: (_lacks_size(inputs[name]), name))
