@@ -146,10 +146,10 @@ class Scores:
 
 
 def ranking_measure(columns: Iterable[Column], by: str | None) -> Column:
-    """The column that `by` names; by default Q, and without that the first main measure."""
+    """The column that `by` names; by default Q, else the first main measure but a count."""
     measures = {column.name: column for column in columns if column.better}
     if by is None:
-        return measures.get("q") or max(measures.values(), key=lambda column: column.main)
+        return measures.get("q") or max(measures.values(), key=lambda c: (c.main, c.kind is float))
     if by not in measures:
         raise cannot_rank(by, measures)
     return measures[by]

@@ -209,3 +209,14 @@ def test_the_segments_of_one_input_are_candidates(tmp_path, capsys):
     for keywords in ({}, {"groups": {"all": "1+4"}, "segments": "all"}):
         with pytest.raises(sq.InputError, match="one segment of the reference"):
             sq.rank(*paths, **keywords)
+
+
+def test_lesions_alone_rank_by_f1_so_that_spurious_ones_cost():
+    reference, careful, lavish = np.zeros((3, 40, 5, 5), np.uint8)
+    reference[1:12:4, 2, 2] = careful[1:8:4, 2, 2] = lavish[1::4, 2, 2] = 1
+    candidates = {"lavish": lavish, "careful": careful}
+    rows = sq.rank(reference, candidates, metrics="lesions", spacing=1).rows
+    assert [(row["candidate"], row["lesions_found"]) for row in rows] == [
+        ("careful", 2),
+        ("lavish", 3),
+    ]
