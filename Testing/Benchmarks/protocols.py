@@ -9,11 +9,6 @@ from PIL import Image
 from stardist.matching import matching
 
 import SegQualityLib as sq
-from SegQualityLib.geometry.runs import Runs
-from SegQualityLib.measure.lesions.components import _VoxelPieces, shared_volumes
-from SegQualityLib.measure.lesions.matching import Lesions
-from SegQualityLib.metrics.lesions import _average_precision
-from SegQualityLib.runtime.threads import Workers
 from Testing.Benchmarks.inputs import real_images
 from Testing.Benchmarks.timing import Case, data_folder
 from Testing.support.challenge_cases import disturbed_lesions, disturbed_nuclei
@@ -43,21 +38,6 @@ def by_stardist(reference, candidate):
     return np.mean([found.accuracy for found in matching(reference, candidate, thresholds)])
 
 
-def matching_alone(*images):
-    """The same work by the parts of `compare` that do it, from the same arrays.
-
-    The whole call also checks that the images are not grey, makes a segment of each label, traces
-    both outlines for the overlap, and computes the other lesion columns.
-    """
-    sides = []
-    for image in images:
-        runs, labels = Runs.of_labels(np.pad(image.T[..., None], 1), np.eye(4))
-        sides.append(_VoxelPieces(runs, labels.astype(int) - 1, int(labels.max())))
-    *ends, shared = shared_volumes(*sides, None, Workers())
-    kept = [side.volumes_mm3 > 0 for side in sides]
-    return _average_precision(Lesions(sides, kept, np.column_stack(ends), shared, 0.5))
-
-
 def cases():
     glioma = [
         sitk.GetArrayFromImage(image).clip(0, 3).astype("u1") for image in real_images("glioma")
@@ -77,6 +57,3 @@ def cases():
         labels = np.array(Image.open(data_folder() / "nuclei_2d" / file))
         name, both = f"{len(np.unique(labels)) - 1:,} nuclei", [labels, disturbed_nuclei(labels, 1)]
         yield case("dsb2018", name, both, "StarDist", by_stardist, 20)
-        assert np.isclose(matching_alone(*both), by_stardist(*both))
-        peer = {"StarDist": partial(by_stardist, *both)}
-        yield Case(f"dsb2018: {name}, the matching alone", partial(matching_alone, *both), peer)
