@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 from ..columns import Column, Row
 from ..options import Options
@@ -19,6 +19,10 @@ if TYPE_CHECKING:
 Measured = TypeVar("Measured")
 Columns = Callable[[Options], Sequence[Column]]
 _imported = cache(import_module)
+
+
+Manner = Literal["3d", "slices", "image"]
+"""Two volumes whole, two volumes slice by slice, or two 2D images."""
 
 
 @dataclass(frozen=True)
@@ -54,8 +58,8 @@ class Mode(Generic[Measured]):
 class Family:
     """Without a `planar` mode, a family still serves two 2D images, as volumes of one slice."""
 
-    sentence: Callable[[Options, bool], str]
-    """For the methods paragraph; the flag tells whether it measured in 2D."""
+    sentence: Callable[[Options, Manner], str]
+    """For the methods paragraph."""
     solid: Mode[SegmentPair] | None = None
     planar: Mode[SlicePair] | None = None
     label_maps_only: bool = False

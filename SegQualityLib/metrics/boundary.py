@@ -13,7 +13,7 @@ from ..measure.error_regions import distances_to_side
 from ..measure.voxelised import Voxelised, lattice_column, lattices_of, voxelised
 from ..options import Options
 from ..results.notes import Note
-from . import Family, Mode
+from . import Family, Manner, Mode
 
 if TYPE_CHECKING:
     from ..measure.bands import Distances
@@ -84,8 +84,8 @@ def _ratios(rows: Sequence[Row]) -> Row:
     return {name: shared / union if union else None for name, (shared, union) in sums.items()}
 
 
-def _sentence(options: Options, planar: bool) -> str:
-    unit, boundary = ("pixels", "contour") if planar else ("voxels", "surface")
+def _sentence(options: Options, manner: Manner) -> str:
+    unit, boundary = ("voxels", "surface") if manner == "3d" else ("pixels", "contour")
     return (
         f"Boundary IoU (Cheng et al. 2021) counted the {unit} of each segmentation whose centres "
         f"lay nearer its {boundary} than the tolerance."

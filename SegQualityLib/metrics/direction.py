@@ -12,7 +12,7 @@ from ..geometry.mask import Mask
 from ..measure.margin import least_margin_mm
 from ..options import Options
 from ..results.notes import Note
-from . import Family, Mode
+from . import Family, Manner, Mode
 
 if TYPE_CHECKING:
     from ..measure.pair import SegmentPair
@@ -90,7 +90,7 @@ def _measured_axes(pair: SegmentPair) -> list[int]:
     return [0, 1] if pair.given.thickness_mm else [0, 1, 2]
 
 
-def _sentence(options: Options, planar: bool) -> str:
+def _sentence(options: Options, manner: Manner) -> str:
     return (
         "The bias on each side was the mean, over the rays in that direction that met both "
         "segmentations, of how much later they last left the candidate than the reference."

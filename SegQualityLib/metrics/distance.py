@@ -16,7 +16,7 @@ from ..measure.distances.directed import Directed
 from ..measure.distances.samples import Samples, first_of_largest
 from ..measure.pair import SegmentPair
 from ..options import Options
-from . import Family, Mode
+from . import Family, Manner, Mode
 
 if TYPE_CHECKING:
     from ..measure.planar.pair import SlicePair
@@ -185,7 +185,7 @@ def _over_slices(rows: Sequence[Row], options: Options) -> Row:
     return _dice_of_slices(rows) | (_pooled(sides, options) if sides else {})
 
 
-def _sentence(options: Options, planar: bool) -> str:
+def _sentence(options: Options, manner: Manner) -> str:
     if options.convention != "surface":
         tool = {
             "medpy": "MedPy",
@@ -195,10 +195,11 @@ def _sentence(options: Options, planar: bool) -> str:
         }
         name = tool[options.convention]
         return f"Distances followed the boundary samples and reductions of {name}."
-    boundary, weight = ("contours", "length") if planar else ("surfaces", "area")
+    boundary, weight = ("surfaces", "area") if manner == "3d" else ("contours", "length")
     if options.surface == "voxels":
-        boundary += " (for label maps, unsmoothed and midway between voxel centres)"
-    where = ", over the slices that both segmentations had" if planar else ""
+        element = "pixel" if manner == "image" else "voxel"
+        boundary += f" (for label maps, unsmoothed and midway between {element} centres)"
+    where = ", over the slices that both segmentations had" if manner == "slices" else ""
     return f"Distances were measured between the {boundary} and weighted by {weight}{where}."
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..columns import Column, Row, distance_column
 from ..options import Options
-from . import DetailTable, Family, Mode
+from . import DetailTable, Family, Manner, Mode
 
 if TYPE_CHECKING:
     from ..measure.planar.pair import SlicePair
@@ -113,7 +113,9 @@ def _over_slices(rows: Sequence[Row], options: Options) -> Row:
     return {"d_mean_mm": moment / math.fsum(row["area"] for row in shared)} if shared else {}
 
 
-def _sentence(options: Options, planar: bool) -> str:
+def _sentence(options: Options, manner: Manner) -> str:
+    if manner == "image":
+        return f"Berezsky's D had an alpha of {options.alpha:g}."
     return (
         f"Berezsky's D had an alpha of {options.alpha:g}; its percentages were averaged over all "
         "slices, each capped at 100 and counting 100 where only one segmentation had the structure."

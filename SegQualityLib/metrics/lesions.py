@@ -16,7 +16,7 @@ from ..measure.distances.conventions import CONVENTIONS
 from ..measure.pair import SegmentPair
 from ..options import Options
 from ..wording import counted
-from . import DetailTable, Family, Mode, distance, overlap
+from . import DetailTable, Family, Manner, Mode, distance, overlap
 
 if TYPE_CHECKING:
     from ..measure.lesions.components import Components
@@ -241,7 +241,7 @@ def lesion_rows(pair: SegmentPair, options: Options) -> list[tuple[Row, Pair]]:
     return [(row | {"lesion": number}, single) for number, (row, single) in enumerate(rows, 1)]
 
 
-def _sentence(options: Options, planar: bool) -> str:
+def _sentence(options: Options, manner: Manner) -> str:
     parts = f"{options.connectivity}-connected components"
     text = f"Lesions were the {'given instance labels' if options.instances else parts}"
     if steps := options.lesion_dilation:
@@ -258,7 +258,7 @@ def _sentence(options: Options, planar: bool) -> str:
             f"above {options.panoptic_match_q:.7g} for the panoptic quality."
         )
     if most := options.unscored_lesion_mm3:
-        unit = "mm²" if planar else "mm³"
+        unit = "mm³" if manner == "3d" else "mm²"
         text += f" The reference's lesions of at most {most:g} {unit} were not scored."
     return text
 

@@ -12,7 +12,7 @@ from ..measure import error_regions
 from ..measure.overlap import q_error
 from ..measure.pair import SegmentPair
 from ..options import Options
-from . import DetailTable, Family, Mode
+from . import DetailTable, Family, Manner, Mode
 
 if TYPE_CHECKING:
     from ..measure.planar.pair import SlicePair
@@ -109,9 +109,9 @@ def _over_slices(rows: Sequence[Row], options: Options) -> Row:
     }
 
 
-def _sentence(options: Options, planar: bool) -> str:
-    if not planar:
-        return "Overlap was measured by volume."
+def _sentence(options: Options, manner: Manner) -> str:
+    if manner != "slices":
+        return f"Overlap was measured by {'volume' if manner == '3d' else 'area'}."
     return "A structure's overlap came from the areas of all its slices together."
 
 

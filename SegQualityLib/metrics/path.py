@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ..columns import Column, Row
 from ..measure.overlap import has_volume
 from ..options import Options
-from . import Family, Mode
+from . import Family, Manner, Mode
 from .distance import ADDED_PATH
 
 if TYPE_CHECKING:
@@ -39,12 +39,13 @@ def _in_plane(pair: SlicePair, options: Options) -> Row:
     return {ADDED_PATH.name: pair.added_path_mm}
 
 
-def _sentence(options: Options, planar: bool) -> str:
+def _sentence(options: Options, manner: Manner) -> str:
     within = f"{options.path_tolerance:g} mm"
     if any(structure.path_tolerance_mm is not None for structure in options.declared):
         within = "each structure's tolerance"
+    summed = "" if manner == "image" else ", summed over the slices,"
     return (
-        "The added path was the length of reference contour, summed over the slices, that lay "
+        f"The added path was the length of reference contour{summed} that lay "
         f"farther than {within} from the candidate contour."
     )
 

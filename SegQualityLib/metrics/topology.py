@@ -17,7 +17,7 @@ from ..measure.topology.betti import Betti, betti_of_surface
 from ..measure.voxelised import Voxelised, inside_limit, lattice_column, lattices_of, voxelised
 from ..options import Options
 from ..runtime.threads import Workers
-from . import DetailTable, Family, Mode
+from . import DetailTable, Family, Manner, Mode
 
 if TYPE_CHECKING:
     from ..measure.pair import SegmentPair
@@ -155,7 +155,8 @@ def _in_plane(pair: SlicePair, options: Options) -> Row:
     return row | _betti_values(numbers)
 
 
-def _sentence(options: Options, planar: bool) -> str:
+def _sentence(options: Options, manner: Manner) -> str:
+    planar = manner != "3d"
     near, far, method = (8, 4, "Zhang and Suen 1984") if planar else (26, 6, "Lee et al. 1994")
     return (
         f"Betti numbers took the foreground as {near}-connected and the background as "

@@ -15,6 +15,7 @@ from ..geometry.mask import Mask
 from ..geometry.segmentation import Segmentation, Unmeasurable
 from ..geometry.shape import Shape, transformed
 from ..geometry.surface import Surface
+from ..metrics import Manner
 from ..options import Options
 from ..pairing import pair_segments
 from ..results.notes import Note
@@ -22,7 +23,6 @@ from ..results.result import Result
 from ..runtime.exceptions import InputError
 from ..runtime.threads import Workers
 from .ignoring import without_ignored
-from .mode import Mode
 
 COLUMNS = tuple(
     Column(f"align_{axis}_{name}", f"{title} {axis.upper()}", meaning.format(axis.upper()), unit)
@@ -63,7 +63,11 @@ class Alignment:
 
 
 def align(
-    reference: Segmentation, candidate: Segmentation, options: Options, mode: Mode, workers: Workers
+    reference: Segmentation,
+    candidate: Segmentation,
+    options: Options,
+    mode: Manner,
+    workers: Workers,
 ) -> Alignment:
     """Two 2D images are aligned within their plane, and volumes in 3D."""
     from scipy.spatial.transform import Rotation  # SciPy's import is slow.

@@ -5,14 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 
 from ..columns import Column
 from ..geometry.segmentation import Segmentation
 from ..geometry.shape import box_corners, transformed
-from ..metrics import families
+from ..metrics import Manner, families
 from ..options import Options
 from ..options.families import FAMILIES
 from ..options.slices import SliceOptions
@@ -23,11 +22,8 @@ from ..scoring.slices import LONE_SLICES
 from ..scoring.verdicts import limited_column
 from ..wording import suggestion
 
-Mode = Literal["3d", "slices", "image"]
-"""Two volumes whole, two volumes slice by slice, or two 2D images."""
 
-
-def mode_of(reference: Segmentation, candidate: Segmentation, slices: bool) -> Mode:
+def mode_of(reference: Segmentation, candidate: Segmentation, slices: bool) -> Manner:
     """Two 2D images are measured in their plane, whatever was asked."""
     if _in_one_plane(reference, candidate):
         return "image"
@@ -57,7 +53,7 @@ def for_ranking(options: Options, by: str | None, slices: bool | None) -> tuple[
     return replace(options, metrics=(*options.metrics, *serving[:1])), slices
 
 
-def with_limited_columns(options: Options, mode: Mode) -> Options:
+def with_limited_columns(options: Options, mode: Manner) -> Options:
     """The options with the families, percentiles and tolerances that the limits need."""
     if not options.limits:
         return options
@@ -108,7 +104,7 @@ def for_raters(options: Options) -> Options:
     return replace(options, metrics=(*options.metrics, "overlap"))
 
 
-def check_options(options: Options, mode: Mode) -> list[Note]:
+def check_options(options: Options, mode: Manner) -> list[Note]:
     """Refuse what the mode cannot measure, and give a note on options that it has no use for."""
     if mode != "3d" and options.convention != "surface":
         raise InputError(

@@ -9,6 +9,7 @@ from ..diagnosis.field_of_view import on_reference_grid
 from ..geometry.mask import Mask
 from ..geometry.segmentation import Pair, Segmentation, Source
 from ..geometry.surface import Surface
+from ..metrics import Manner
 from ..options import Options
 from ..pairing import pair_segments
 from ..pairing.groups import as_annotated
@@ -18,7 +19,7 @@ from ..results.notes import Note
 from ..runtime.threads import Workers
 from .ignoring import without_ignored
 from .limits import limited
-from .mode import Mode, with_limited_columns
+from .mode import with_limited_columns
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,11 @@ class Scope:
 
 
 def scope_of(
-    reference: Segmentation, candidate: Segmentation, options: Options, mode: Mode, workers: Workers
+    reference: Segmentation,
+    candidate: Segmentation,
+    options: Options,
+    mode: Manner,
+    workers: Workers,
 ) -> Scope:
     candidate = on_reference_grid(reference, candidate)
     reference, candidate, annotated, ignore_notes = without_ignored(reference, candidate, options)

@@ -122,7 +122,7 @@ def test_a_study_summarises_tests_and_reports_each_measure(word, mode, tmp_path,
                 assert summary[column.name, segment]["mean"] == worst_value(column)
         assert column.name in [row["measure"] for row in study.tests]
         assert column.meaning.split("'")[0] in report
-    sentence = families([word])[0].sentence(study.options, mode == "planar")
+    sentence = families([word])[0].sentence(study.options, "slices" if mode == "planar" else "3d")
     assert sentence.split("'")[0] in report
 
 

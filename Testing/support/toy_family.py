@@ -22,7 +22,7 @@ def side_rows(pair, options, segments):
 
 SIDES = DetailTable(lambda options: (SEGMENT, *SIDE_COLUMNS), side_rows)
 FAMILY = Family(
-    lambda options, planar: "The sides were counted.",
+    lambda options, manner: "The sides were counted.",
     solid=Mode(lambda options: COLUMNS, in_3d, {"side_table": SIDES}),
     planar=Mode(lambda options: COLUMNS, in_plane),
 )

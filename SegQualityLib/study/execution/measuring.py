@@ -13,7 +13,7 @@ from pathlib import Path
 from ...files import load
 from ...geometry.segmentation import Segment, Segmentation, Source
 from ...measure.voxelised import lattice_sentences
-from ...metrics import families
+from ...metrics import Manner, families
 from ...options import Options
 from ...pairing import CannotPair, pair_segments
 from ...pairing.names import find
@@ -84,9 +84,10 @@ def record_of(result: Result, plan: Plan, files: dict[str, str | None], started:
     if plan.errors:
         tables["errors"] = result.table("errors")
     planar = result.kind == "slices"
+    manner: Manner = "3d" if not planar else "slices" if plan.slices else "image"
     words = with_limited_columns(plan.options, "image" if planar else "3d").metrics
     used = (family for family in families(words) if planar or family.solid)
-    sentences = [family.sentence(plan.options, planar) for family in used]
+    sentences = [family.sentence(plan.options, manner) for family in used]
     sentences += lattice_sentences(result.segment_rows)
     return Record("measured", tables, result.notes, files=files, sentences=sentences)
 

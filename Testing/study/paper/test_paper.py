@@ -165,6 +165,17 @@ def test_a_bias_in_pictures_has_four_sides_on_one_scale_and_is_in_pixels(tmp_pat
     assert len({axes.get_xlim() for axes in panels}) == 1 and panels[0].get_xlim()[0] < -2
 
 
+def test_the_paragraph_on_pictures_speaks_of_no_slices_or_voxels(tmp_path, monkeypatch):
+    measure_in_this_process(monkeypatch)
+    for folder in "truth", "net":
+        (tmp_path / folder).mkdir()
+        Image.fromarray(np.pad(np.ones((5, 5), np.uint8), 2)).save(tmp_path / folder / "c.png")
+    metrics = ["overlap", "distance", "path", "boundary"]
+    run_study(tmp_path / "truth", [tmp_path / "net"], tmp_path / "out", metrics=metrics)
+    text = (tmp_path / "out/paper/methods.tex").read_text("utf-8")
+    assert "between pixel centres" in text and "slice" not in text and "voxel" not in text
+
+
 @pytest.mark.parametrize("shift_mm", [0, 0.3])
 def test_the_paragraph_cites_the_thinning_and_tells_of_sampling(shift_mm, tmp_path, monkeypatch):
     measure_in_this_process(monkeypatch)
