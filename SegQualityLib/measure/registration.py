@@ -31,10 +31,11 @@ _LIKELY = 5
 
 @dataclass(frozen=True)
 class _Side:
-    """One input's surfaces, as trees, with the areas of their triangles."""
+    """One input's surfaces, as trees, with the areas and centroids of their triangles."""
 
     trees: Sequence[tree.BoxTree]
     areas: Sequence[np.ndarray]
+    middles: Sequence[np.ndarray]
     of_voxels: Sequence[bool]
 
     @classmethod
@@ -43,17 +44,15 @@ class _Side:
         return cls(
             [each[0] for each in built],
             [each[2] for each in built],
+            workers.map(lambda each: _centroids(each[0]), built),
             [surface.voxel_mm is not None for surface in surfaces],
         )
 
     def centres(self) -> np.ndarray:
         """Of each surface's area."""
         return np.array(
-            [np.average(m, 0, a) for m, a in zip(self.middles(), self.areas, strict=True)]
+            [np.average(m, 0, a) for m, a in zip(self.middles, self.areas, strict=True)]
         )
-
-    def middles(self) -> list[np.ndarray]:
-        return [each.vertices[each.triangles].mean(axis=1) for each in self.trees]
 
     def samples(self, count: int) -> list[np.ndarray]:
         """Points on each surface, spread evenly by area over all of them."""
@@ -68,6 +67,11 @@ class _Side:
             weights = np.eye(3)[weights.argmax(axis=1)] if of_voxels else weights
             samples.append(np.einsum("nc,ncx->nx", weights, each.vertices[each.triangles[chosen]]))
         return samples
+
+
+def _centroids(mesh: tree.BoxTree) -> np.ndarray:
+    a, b, c = (mesh.vertices.take(corner, axis=0) for corner in mesh.triangles.T)
+    return (a + b + c) / 3
 
 
 def rigid_motion(
@@ -110,7 +114,7 @@ def rigid_motion(
 
 def _moments(side: _Side) -> tuple[np.ndarray, np.ndarray]:
     """The centre and the covariance of the area."""
-    middles, areas = np.concatenate(side.middles()), np.concatenate(side.areas)
+    middles, areas = np.concatenate(side.middles), np.concatenate(side.areas)
     return np.average(middles, 0, areas), np.cov(middles.T, aweights=areas, bias=True)
 
 
@@ -187,8 +191,9 @@ class _Fit:
     def _linearised(self, motions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The mean squared distance, and half of its curvature and slope in each freedom."""
         back = np.linalg.inv(motions)
-        points, nearest, normals = self._nearest(0, motions)
-        others, theirs, their_normals = self._nearest(1, back)
+        (points, nearest, normals), (others, theirs, their_normals) = self.workers.map(
+            lambda way: self._nearest(*way), ((0, motions), (1, back))
+        )
         gaps = np.hstack([_dot(points - nearest, normals), _dot(theirs - others, their_normals)])
         places = np.hstack([points, _moved(theirs, motions)])
         normals = np.hstack([normals, their_normals @ back[:, :3, :3]])

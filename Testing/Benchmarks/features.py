@@ -53,7 +53,7 @@ OUTPUTS = {
     "Error regions": ("--errors", "errors.csv", lambda result, path: result.save(path, "errors")),
     "Lesion rows": ("--lesions", "rows.csv", lambda result, path: result.save(path, "lesions")),
     "Worst slices": ("--plot", "plot.png", lambda result, path: result.plot().savefig(path)),
-    "A pair's report": ("--report", "report.html", None),
+    "A pair's report": ("--report", "report.html", lambda result, path: result.report(path)),
 }
 """The flag, its file, and the same in Python."""
 
@@ -100,8 +100,12 @@ def main():
             )
         for name, (flag, file, write) in OUTPUTS.items():
             path = Path(folder, file)
-            in_python = write and (lambda write=write, path=path: write(sq.compare(*organs), path))
-            print_row(name, in_python, command("compare", *organs, flag, path), None)
+            print_row(
+                name,
+                lambda write=write, path=path: write(sq.compare(*organs), path),
+                command("compare", *organs, flag, path),
+                None,
+            )
         gliomas, path = paths_of(GLIOMAS), Path(folder, "consensus.seg.nrrd")
         print_row(
             "STAPLE of gliomas, saved",
