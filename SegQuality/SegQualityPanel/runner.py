@@ -72,7 +72,7 @@ class Runner:
         if isinstance(error, Cancelled):
             return
         text, action = in_panel_words(str(error)), None
-        if isinstance(error, MissingPackage):
+        if isinstance(error, MissingPackage) and error.packages:
             packages = " ".join(error.packages)
             text = _("This file's format needs Python packages that Slicer lacks: {packages}.")
             text = text.format(packages=", ".join(error.packages))

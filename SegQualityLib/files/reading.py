@@ -56,7 +56,7 @@ class Reading:
             ) from None
         except ImportError as error:
             cause = str(error).strip().partition("\n")[0]
-            raise InputError(
+            raise MissingPackage(
                 f"A package that reads it cannot be loaded ({cause}). Install that again."
             ) from None
         except Exception as error:  # Each library has its own ways of failing on a damaged file.

@@ -15,7 +15,7 @@ class InputError(ValueError):
 
 
 class MissingPackage(InputError):
-    """Reading an input needs `packages`, which are not installed. They are named as for pip."""
+    """Reading an input needs `packages`, named as for pip; none if one is installed but broken."""
 
     def __init__(self, message: str, packages: tuple[str, ...] = ()) -> None:
         super().__init__(message)

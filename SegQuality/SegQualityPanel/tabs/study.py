@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from functools import partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
@@ -12,7 +11,6 @@ from slicer.i18n import tr as _
 
 from SegQualityLib import InputError
 from SegQualityLib.options import Options
-from SegQualityLib.runtime.exceptions import MissingPackage
 from SegQualityLib.scene.tables import presenting, verdicts
 from SegQualityLib.scene.tasks import Task
 
@@ -95,13 +93,7 @@ class StudyTab(Part):
 
     def _run(self) -> None:
         self.runner.tell()
-        self.runner.start("study", self._running(), failed=self._failed)
-
-    def _failed(self, error: Exception) -> None:
-        """Of the errors of its cases, a study keeps only the words."""
-        if lacking := re.search(r"needs \w+\. Run: pip install ([\w ]+)$", str(error)):
-            error = MissingPackage(str(error), tuple(lacking[1].split()))
-        self.runner.report(error)
+        self.runner.start("study", self._running())
 
     def _open(self) -> None:
         title = _("Choose a study's output folder")

@@ -21,19 +21,26 @@ from ...pipeline.comparison import run_comparison
 from ...pipeline.mode import with_limited_columns
 from ...results.notes import Note
 from ...results.result import Result
-from ...runtime.exceptions import InputError, lacks_memory
+from ...runtime.exceptions import InputError, MissingPackage, lacks_memory
 from ...runtime.threads import Workers, running
 from ...wording import name_key
 from .fingerprints import content_digest, files_named_by
 from .records import Plan, Record, Task
 
 
-def measure_task(task: Task) -> dict[str, Record]:
-    """A record for each method, whatever goes wrong but a lack of memory, which is no file's."""
-    if task.raters:
-        from .raters import measure_with_raters  # It builds on this module.
+def measure_task(task: Task) -> dict[str, Record] | MissingPackage:
+    """A record for each method, unless memory or a package is lacking, which is no file's fault."""
+    try:
+        if task.raters:
+            from .raters import measure_with_raters  # It builds on this module.
 
-        return measure_with_raters(task)
+            return measure_with_raters(task)
+        return _measure_against_reference(task)
+    except MissingPackage as error:
+        return error  # Raised in a child, it would count as a crash.
+
+
+def _measure_against_reference(task: Task) -> dict[str, Record]:
     plan, started = task.plan, time.time()
     # Digests come before reading: a file that changes meanwhile is then measured again next time.
     shared = digests([task.reference, *files_named_by(plan.options)])
@@ -128,7 +135,9 @@ def _pairs_with_itself(reference: Segmentation, options: Options) -> bool:
 
 
 def explained(error: Exception, role: str, path: Path | None) -> str:
-    """What to say of a file that is to blame. A lack of memory is raised again instead."""
+    """What to say of a file that is to blame. What is no file's fault is raised again instead."""
+    if isinstance(error, MissingPackage):
+        raise error
     if lacks_memory(error):
         raise MemoryError from error
     if isinstance(error, InputError):

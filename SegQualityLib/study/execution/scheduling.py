@@ -12,7 +12,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from ...runtime.child import Crashed
-from ...runtime.exceptions import InputError
+from ...runtime.exceptions import InputError, MissingPackage
 from ...runtime.pool import ChildPool
 from ...runtime.threads import Workers, available_cores
 from ...wording import counted, listing
@@ -218,9 +218,12 @@ def _measure_surviving(task: Task, children: ChildPool) -> dict[str, Record]:
 
     def attempt(candidates: Mapping[str, Any]) -> dict[str, Record]:
         try:
-            return children.call("measure", replace(task, candidates=candidates))
+            records = children.call("measure", replace(task, candidates=candidates))
         except Crashed:
             return {}
+        if isinstance(records, MissingPackage):
+            raise records
+        return records
 
     if records := attempt(task.candidates):
         return records
