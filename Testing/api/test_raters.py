@@ -95,6 +95,20 @@ def test_every_pair_of_many_labels_has_exactly_the_rows_of_compare(convention, r
             )
 
 
+def test_a_group_of_which_a_rater_drew_one_member_keeps_its_distances_apart():
+    """That rater's member and group are one mask, which is measured against two others."""
+    core, wrapped = np.zeros((2, 20, 20, 20), np.uint8)
+    core[6:14, 6:14, 6:14] = 1
+    wrapped[3:17, 3:17, 3:17] = 2
+    wrapped[5:15, 5:15, 5:15] = 1
+    raters = {"a": core, "b": wrapped}
+    result = sq.compare_raters(raters, spacing=(1, 1, 1), groups={"whole": [1, 2]})
+    rows = {row["segment"]: row for row in result.rows}
+    assert rows["1"]["surface_dice_2mm"] == pytest.approx(1)  # Its walls lie 1 mm apart.
+    assert rows["1"]["hd95_mm"] < 3**0.5
+    assert rows["whole"]["surface_dice_2mm"] == 0  # These lie 3 mm apart.
+
+
 def test_the_order_of_raters_and_of_their_axes_changes_nothing():
     raters = labelmaps(opinions(2, 4))
     swapped = {n: sq.Labelmap(r.array.T.copy(), AFFINE[:, [2, 1, 0, 3]]) for n, r in raters.items()}

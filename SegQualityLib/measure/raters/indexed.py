@@ -24,7 +24,7 @@ class IndexedMasks:
         self._options, self._convention = options, CONVENTIONS[options.convention]
         chosen, room = [], _MOST_VOXELS
         for each in inputs if options.surface == "voxels" and not self._convention.keys else ():
-            masks = [s.shape for s in each.segments if isinstance(s.shape, Mask)]
+            masks = list(_masks(each).values())
             room -= sum(mask.labels.size for mask in masks)
             if room >= 0 and len({mask.grid.axes for mask in masks}) == 1:
                 chosen.append((each, masks))
@@ -46,16 +46,23 @@ class IndexedMasks:
                 offsets.append(masks.offset)
         if pairs:
             SegmentPair.volume_parts_together(pairs)
-            sides = _side(ours, pairs, 0), _side(theirs, pairs, 1)
+            sides = _side(first, ours, pairs, 0), _side(second, theirs, pairs, 1)
             for own, ways in zip(pairs, both_ways_on_cells(*sides, offsets, workers), strict=True):
                 vars(own)["distances"] = ways
         return {own.name: own for own in pairs}
 
 
-def _side(whole: CellBoundaries, pairs: Sequence[SegmentPair], side: int) -> CellBoundaries:
+def _masks(given: Segmentation) -> dict[str, Mask]:
+    """By name. Segments may share a mask, but each needs its own place for its samples."""
+    return {s.name: s.shape for s in given.segments if isinstance(s.shape, Mask)}
+
+
+def _side(
+    given: Segmentation, whole: CellBoundaries, pairs: Sequence[SegmentPair], side: int
+) -> CellBoundaries:
     """Of an input's boundaries, those that are that side of the pairs, in their order."""
-    places: dict[object, int] = {mask: place for place, mask in enumerate(whole.masks)}
-    taken = [places[pair.given.shapes[side]] for pair in pairs]
+    places = {name: place for place, name in enumerate(_masks(given))}
+    taken = [places[pair.name] for pair in pairs]
     index = whole.index._replace(boxes=whole.index.boxes[taken], trees=whole.index.trees[taken])
     masks = [mask for pair in pairs if isinstance(mask := pair.shapes[side], Mask)]
     return replace(whole, masks=masks, index=index)
