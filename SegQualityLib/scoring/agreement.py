@@ -12,6 +12,7 @@ import numpy as np
 from ..columns import SEGMENT, Column, Row, count_column
 from ..wording import name_key
 from .misses import STATUSES, counted_values
+from .products import product
 
 RATER = Column("rater", "Rater", "The rater's or the candidate's name.", kind=str, main=True)
 OTHER = Column(
@@ -223,7 +224,8 @@ def williams_index(own: np.ndarray, theirs: np.ndarray, weights: np.ndarray) -> 
     """
 
     def agreement(values: np.ndarray) -> np.ndarray:
-        return mean_of_known(weights @ ~np.isnan(values) / (weights @ np.nan_to_num(values)))
+        known, sums = product(weights, ~np.isnan(values)), product(weights, np.nan_to_num(values))
+        return mean_of_known(known / sums)
 
     if not theirs.shape[1]:
         return np.full(len(weights), np.nan)

@@ -9,6 +9,7 @@ from scipy import special
 
 from ..columns import SEGMENT, Column, Row, count_column
 from .misses import OK
+from .products import product
 from .scores import Scores
 from .summaries import CONFIDENCE, MEASURE, METHOD, SEED
 
@@ -80,7 +81,7 @@ def adjusted_p(values: np.ndarray) -> np.ndarray:
     else:
         flipped = np.random.default_rng(SEED).integers(0, 2, (count, FLIPS), np.int8)
         flipped[:, 0] = 0
-    largest = np.abs(units @ (1.0 - 2.0 * flipped)).max(axis=0)
+    largest = np.abs(product(units, 1.0 - 2.0 * flipped)).max(axis=0)
     return (largest >= np.abs(units.sum(axis=1, keepdims=True)) - 1e-9).mean(axis=1)
 
 

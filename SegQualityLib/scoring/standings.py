@@ -10,6 +10,7 @@ import numpy as np
 
 from ..columns import SEGMENT, Column, Row, count_column
 from .misses import MISSED, SPURIOUS, badness
+from .products import product
 from .ranks import case_ranks, case_values, places
 from .scores import Scores
 from .summaries import CONFIDENCE, MEASURE, METHOD, resamples
@@ -198,7 +199,7 @@ def place_shares(scores: Scores, measure: Column, rule: str) -> np.ndarray:
 
 def _resampled_places(ranks: np.ndarray) -> np.ndarray:
     """Indexed [method, resample]. Ranks are halves, so their sums are exact in any order."""
-    return places(ranks @ resamples(ranks.shape[1])[1].T)
+    return places(product(ranks, resamples(ranks.shape[1])[1].T))
 
 
 def _median_tau(real: np.ndarray, resampled: np.ndarray) -> float:

@@ -15,6 +15,7 @@ from SegQualityLib.runtime.child import Child
 from SegQualityLib.study import run_study
 from SegQualityLib.study.execution import scheduling
 from Testing.support.cohorts import local_cluster, measure_in_this_process, outputs_of, write_cohort
+from Testing.support.wine import skip_under_wine
 
 ROOT = Path(sq.__file__).parents[1]
 ABORTING_READER = """
@@ -87,6 +88,7 @@ def test_a_child_ends_with_its_parents_pipe():
 
 
 def test_a_process_pool_gives_the_same_files_and_stays_usable(tmp_path, cohort):
+    skip_under_wine("Python's own process pool hangs")
     truth, methods, expected = cohort
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         run_study(truth, methods, tmp_path, executor=pool, threads=1)
