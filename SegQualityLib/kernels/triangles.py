@@ -80,6 +80,7 @@ def frames_of(space: np.ndarray) -> Frame:
 
 @inline
 def _slope(run: Any, rise: Any) -> Vector:
+    run = greater(run, 0.0)  # Where two corners coincide, rounding could turn their edge round.
     length = root(run * run + rise * rise)
     scale = 1.0 / greater(length, _TINY)
     return where_less(length, _TINY, 1.0, run * scale), rise * scale, length
