@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from ..runtime.lazy import once
 from ..runtime.threads import Workers
 from .grid import LATTICE_TOLERANCE_VOXELS, Grid, shifted
 from .mask import Mask, mask_of
-from .mesh.clipping import cut, halved_until
+from .mesh.clipping import bisected, cut, halved_until
 from .shape import Shape, box_corners, transformed
 from .solid import Solid
 from .surface import Surface
@@ -74,16 +75,11 @@ class Limit(ABC):
         pieces = halved_until(surface.vertices[surface.triangles], longest_mm)
         inside = self.contains(pieces.reshape(-1, 3)).reshape(-1, 3)
         mixed = inside.any(axis=1) != inside.all(axis=1)
-        parts, kept = cut(pieces[mixed], inside[mixed], self._crossings)
+        parts, kept = cut(
+            pieces[mixed], inside[mixed], partial(bisected, self.contains, _BISECTIONS)
+        )
         pieces = np.concatenate([pieces[inside.all(axis=1)], parts[kept]])
         return Surface.of_pieces(pieces[self.surrounds(np.einsum("nci->ni", pieces) / 3)])
-
-    def _crossings(self, inner: np.ndarray, outer: np.ndarray) -> np.ndarray:
-        for _ in range(_BISECTIONS):
-            middles = (inner + outer) / 2
-            inside = self.contains(middles)[:, None]
-            inner, outer = np.where(inside, middles, inner), np.where(inside, outer, middles)
-        return inner
 
 
 @dataclass(frozen=True, eq=False)

@@ -46,6 +46,26 @@ def test_a_collapsed_triangle_is_its_line(corners):
     assert distances_mm(points, sq.Surface(corners, [[0, 1, 2]]), Workers()) == approx(expected)
 
 
+@pytest.mark.parametrize("gap", [0, 1e-14, 1e-10, 1e-7])
+def test_a_triangle_with_two_corners_in_one_place_is_its_line_in_any_direction(gap):
+    random = np.random.default_rng(0)
+    for _ in range(100):
+        (start, end), points = random.normal(0, 10, (2, 3)), random.normal(0, 20, (50, 3))
+        corners = random.permutation([start, end, end + random.normal(0, gap, 3)])
+        shares = ((points - start) @ (end - start) / np.sum((end - start) ** 2)).clip(0, 1)
+        expected = np.linalg.norm(points - start - np.outer(shares, end - start), axis=1)
+        found = distances_mm(points, sq.Surface(corners, [[0, 1, 2]]), Workers())
+        assert found == approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_overlapping_shells_have_no_distance_from_their_union(seed):
+    random = np.random.default_rng(seed)
+    shells = box((-50,) * 3, (50,) * 3), ball(20, (*random.uniform(-45, 45, 2), 55), 24)
+    union = solids.surface_of(solids.manifold_of(shells[0]) + solids.manifold_of(shells[1]))
+    assert measured(union, solids.joined(*shells), metrics="distance")["hd_mm"] < 0.01
+
+
 def test_a_masks_inside_is_its_surfaces_inside():
     random = np.random.default_rng(0)
     affine = solids.rigid_motion(random) @ np.diag([1, -2, 0.7, 1])

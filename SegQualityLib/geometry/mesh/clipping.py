@@ -52,6 +52,17 @@ def cut(
     return np.concatenate(parts), np.concatenate([tip, ~tip, ~tip])
 
 
+def bisected(
+    contains: Callable[[np.ndarray], np.ndarray], times: int, inner: np.ndarray, outer: np.ndarray
+) -> np.ndarray:
+    """The last points found inside, on the way from each `inner` to its `outer`."""
+    for _ in range(times):
+        middles = (inner + outer) / 2
+        inside = contains(middles)[:, None]
+        inner, outer = np.where(inside, middles, inner), np.where(inside, outer, middles)
+    return inner
+
+
 def _at_height(axis: int, height: Any, inner: np.ndarray, outer: np.ndarray) -> np.ndarray:
     share = (height - inner[:, axis]) / (outer[:, axis] - inner[:, axis])
     return inner + share[:, None] * (outer - inner)
