@@ -92,19 +92,6 @@ def test_a_study_in_which_nothing_can_be_read_stops_with_the_cause(tmp_path, cap
     assert not [file for file in out.iterdir() if file.is_file()]
 
 
-def test_a_missing_package_is_no_methods_fault(tmp_path, monkeypatch):
-    truth, methods, out = write_cohort(tmp_path, 2)
-    stored = tmp_path / "far/c0.nrrd"
-    sitk.WriteImage(sitk.ReadImage(stored), stored.with_suffix(".tif"))
-    stored.unlink()
-    (tmp_path / "absent").mkdir()
-    (tmp_path / "absent/tifffile.py").write_text("raise ModuleNotFoundError(name='tifffile')")
-    monkeypatch.syspath_prepend(tmp_path / "absent")
-    with pytest.raises(sq.InputError, match=r"c0\.tif.*pip install tifffile") as caught:
-        run_study(truth, methods, out)
-    assert "tifffile" in caught.value.packages and not (out / "summary.csv").exists()
-
-
 @pytest.mark.parametrize("error", [MemoryError(), OSError(errno.ENOMEM, "Cannot allocate memory")])
 def test_a_lack_of_memory_is_no_methods_fault(tmp_path, measured, monkeypatch, error):
     truth, methods, out = write_cohort(tmp_path, 2)

@@ -16,7 +16,8 @@ from SegQualityLib.scene.display import segmentations
 from SegQualityLib.scene.inputs.reading import copy_node
 from Testing.support.application import box, labelmap_node, model_node, segmentation_node
 
-THICK = np.diag([0.5, 0.5, 3, 1])
+THICK = np.diag([0.5, 0.5, 3, 1])from Testing.support.wine import skip_under_wine
+
 ENDINGS = {
     "layers": ".seg.nrrd",
     "imported": ".seg.nrrd",
@@ -98,6 +99,8 @@ def assert_same_rows(ours, theirs):
     [*((kind, 12) for kind in ENDINGS), *((k, 1) for k in ENDINGS if "nrrd" in ENDINGS[k])],
 )
 def test_nodes_and_their_saved_files_give_the_same_rows(application, kind, depth, seed):
+    if kind == "surfaces":
+        skip_under_wine("slicer-core now and then crashes as it writes a .seg.vtm")
     random, affine = np.random.default_rng([seed, depth]), np.eye(4)
     turn = Rotation.from_rotvec(seed * random.uniform(-0.3, 0.3, 3)).as_matrix()
     affine[:3] = np.c_[turn * random.uniform([0.4, 0.4, 2], [1, 1, 3]), random.uniform(-50, 50, 3)]

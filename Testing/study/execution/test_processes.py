@@ -9,6 +9,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import pytest
+import SimpleITK as sitk
 
 import SegQualityLib as sq
 from SegQualityLib.runtime.child import Child
@@ -85,6 +86,19 @@ def test_a_child_ends_with_its_parents_pipe():
         assert child.process.wait(120) == 0
     finally:
         child.end()
+
+
+def test_a_missing_package_is_no_methods_fault(tmp_path, monkeypatch):
+    truth, methods, out = write_cohort(tmp_path, 2)
+    stored = tmp_path / "far/c0.nrrd"
+    sitk.WriteImage(sitk.ReadImage(stored), stored.with_suffix(".tif"))
+    stored.unlink()
+    (tmp_path / "absent").mkdir()
+    (tmp_path / "absent/tifffile.py").write_text("raise ModuleNotFoundError(name='tifffile')")
+    monkeypatch.syspath_prepend(tmp_path / "absent")
+    with pytest.raises(sq.InputError, match=r"c0\.tif.*pip install tifffile") as caught:
+        run_study(truth, methods, out)
+    assert "tifffile" in caught.value.packages and not (out / "summary.csv").exists()
 
 
 def test_a_process_pool_gives_the_same_files_and_stays_usable(tmp_path, cohort):
