@@ -15,8 +15,9 @@ from SegQualityLib.geometry.mesh.polydata import to_polydata
 from SegQualityLib.scene.display import segmentations
 from SegQualityLib.scene.inputs.reading import copy_node
 from Testing.support.application import box, labelmap_node, model_node, segmentation_node
+from Testing.support.wine import skip_under_wine
 
-THICK = np.diag([0.5, 0.5, 3, 1])from Testing.support.wine import skip_under_wine
+THICK = np.diag([0.5, 0.5, 3, 1])
 
 ENDINGS = {
     "layers": ".seg.nrrd",
