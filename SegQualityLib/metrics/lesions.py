@@ -6,12 +6,14 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..columns import SEGMENT_COLUMNS, Column, Row, count_column, distance_column
 from ..geometry.segmentation import Pair, Segment
+from ..measure.batches import batches_of, cost_of
 from ..measure.distances.conventions import CONVENTIONS
 from ..measure.pair import SegmentPair
 from ..options import Options
@@ -161,15 +163,26 @@ def _summed_hd95_mm(
     sides = [cut_out(side) for side in lesions.sides]
     wholes = [side.volumes_mm3.sum() for side in lesions.one_to_one.sides]
 
-    def hd95_mm(ends: list[int]) -> float:
-        sizes = (side.volumes_mm3[end] for side, end in zip(sides, ends, strict=True))
-        single = pair
-        if not all(map(math.isclose, sizes, wholes)):
-            single = SegmentPair(_shapes_of(pair, sides, ends), options, pair.workers)
+    matches = lesions.links[lesions.matches].tolist()
+
+    def hd95_mm(single: SegmentPair) -> float:
         samples = [way.samples for way in single.distances]
         return CONVENTIONS[options.convention].percentile(samples, 95) if samples else math.nan
 
-    found = pair.workers.map(hd95_mm, lesions.links[lesions.matches].tolist())
+    def is_whole(ends: list[int]) -> bool:
+        sizes = (side.volumes_mm3[end] for side, end in zip(sides, ends, strict=True))
+        return all(map(math.isclose, sizes, wholes))
+
+    found = [hd95_mm(pair) for ends in matches if is_whole(ends)]
+    parts = [_shapes_of(pair, sides, ends) for ends in matches if not is_whole(ends)]
+
+    def of_batch(batch: list[int]) -> list[float]:
+        singles = [SegmentPair(parts[index], options, pair.workers) for index in batch]
+        SegmentPair.distances_together(singles)
+        return [*map(hd95_mm, singles)]
+
+    batches = batches_of(range(len(parts)), parts, [*map(cost_of, parts)])
+    found += chain(*pair.workers.map(of_batch, batches))
     return math.fsum(found) + unmatched * (options.miss_mm or 0)
 
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from itertools import chain
 
 from ..columns import SEGMENT_COLUMNS, SURFACE, Column, Row
 from ..geometry.mask import Mask
 from ..geometry.segmentation import Pair
+from ..measure.batches import batches_of, cost_of, is_counted
 from ..measure.pair import SegmentPair
 from ..metrics import Family, families
 from ..options import Options
@@ -19,9 +19,6 @@ from .progress import progress_by_cost
 Outcome = tuple[Row, list[Note]]
 Measure = Callable[[Pair, Options, Workers], Outcome]
 _FEW_TRIANGLES = 10_000
-_TRIANGLES_IN_BATCH = 150_000
-_VOXELS_FOR_TRIANGLE = 64
-"""So many voxels of a box count as a triangle, which bounds the memory of a batch."""
 
 
 def columns(options: Options) -> tuple[Column, ...]:
@@ -56,11 +53,11 @@ def row_of(pair: Pair, prepared: SegmentPair, options: Options) -> Outcome:
 def measure_solids(
     pairs: list[Pair], options: Options, workers: Workers, measure: Measure
 ) -> tuple[list[Row], list[Note]]:
-    costs = [_cost(pair) for pair in pairs]
+    costs = [cost_of(pair) for pair in pairs]
     order = sorted(range(len(pairs)), key=lambda index: -costs[index])  # No thread is left waiting.
-    workers = workers.only_if(sum(costs) > _FEW_TRIANGLES or not all(map(_is_counted, pairs)))
+    workers = workers.only_if(sum(costs) > _FEW_TRIANGLES or not all(map(is_counted, pairs)))
     may_share = measure is measure_pair and options.surface == "voxels"
-    batches = _batches(order, pairs, costs) if may_share else [[index] for index in order]
+    batches = batches_of(order, pairs, costs) if may_share else [[index] for index in order]
 
     def outcomes_of(batch: list[int]) -> list[Outcome]:
         own = [pairs[index] for index in batch]
@@ -72,23 +69,6 @@ def measure_solids(
     return [row for row, _ in in_order], [note for _, notes in in_order for note in notes]
 
 
-def _batches(order: list[int], pairs: list[Pair], costs: list[float]) -> list[list[int]]:
-    """Small pairs of whole masks share a batch, since threads queue for the GIL after each call."""
-    batches: list[list[int]] = []
-    room = 0.0
-    for index in order:
-        pair, size = pairs[index], math.inf
-        if pair.limit is None and _is_counted(pair):
-            voxels = sum(shape.labels.size for shape in pair.shapes if isinstance(shape, Mask))
-            size = max(costs[index], voxels / _VOXELS_FOR_TRIANGLE)
-        if size > room:
-            batches.append([])
-            room = _TRIANGLES_IN_BATCH
-        batches[-1].append(index)
-        room -= size
-    return batches
-
-
 def _together(pairs: list[Pair], options: Options, workers: Workers) -> list[Outcome]:
     own = [options.for_segment(pair.name) for pair in pairs]
     prepared = [SegmentPair(*both, workers) for both in zip(pairs, own, strict=True)]
@@ -96,18 +76,3 @@ def _together(pairs: list[Pair], options: Options, workers: Workers) -> list[Out
     finished = [mode.together and mode.together(prepared) for mode in modes]
     rest = zip(pairs, prepared, own, strict=True)
     return workers.only_if(not all(finished)).map(lambda each: row_of(*each), rest)
-
-
-def _is_counted(pair: Pair) -> bool:
-    """Whether `_cost` knows the size of both sides."""
-    return all(shape is None or isinstance(shape, Mask) for shape in pair.shapes)
-
-
-def _cost(pair: Pair) -> float:
-    """Roughly how many triangles there are to measure."""
-    return 1.0 + sum(
-        10 * shape.count ** (2 / 3)
-        if isinstance(shape, Mask)
-        else len(getattr(shape, "triangles", ""))
-        for shape in pair.shapes
-    )
