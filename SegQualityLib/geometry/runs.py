@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -112,5 +112,5 @@ def spread(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
 
 def members(groups: np.ndarray, count: int) -> list[np.ndarray]:
     """For each group from 0 to `count`, the rising indices at which it stands."""
-    ends = np.bincount(groups, minlength=count).cumsum()
-    return np.split(np.argsort(groups, kind="stable"), ends)[:count]
+    ends, order = np.bincount(groups, minlength=count).cumsum(), np.argsort(groups, kind="stable")
+    return [order[start:stop] for start, stop in pairwise([0, *ends[:count].tolist()])]

@@ -35,8 +35,9 @@ def _score_absent_rows(result: Result) -> None:
 
 
 def record_protocol(result: Result) -> None:
+    cells = protocol_cells(result.options)
     for table in (result.rows,) if result.kind == "3d" else (result.rows, result.summary):
-        _extend(table, PROTOCOL_COLUMNS, repeat(protocol_cells(result.options)))
+        _extend(table, PROTOCOL_COLUMNS, repeat(cells))
     result.notes.append(Note("protocol", f"Measured {under_protocol(result.options)}."))
 
 
@@ -54,7 +55,9 @@ def _add_verdicts(result: Result) -> None:
     columns = [replace(column, main=bool(options.limits)) for column in (VERDICT, FAILED_LIMITS)]
     limited = {limited_column(heading): heading for heading in options.limits}
     for table in _tables_of_segments(result):
-        table.columns = tuple(replace(c, main=c.main or c.name in limited) for c in table.columns)
+        table.columns = tuple(
+            replace(c, main=True) if c.name in limited else c for c in table.columns
+        )
         _extend(table, columns, verdicts)
     if options.limits and not any(verdicts):
         text = "Nothing was judged: every structure that has limits is absent."
