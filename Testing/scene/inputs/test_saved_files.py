@@ -77,6 +77,7 @@ def overlapping_boxes(random, shape):
 
 
 def saved(node, path):
+    skip_under_wine("the process now and then crashes in or after slicer-core's writers")
     path.parent.mkdir(exist_ok=True)
     storage = node.GetScene().AddNewNodeByClass(node.GetDefaultStorageNodeClassName(str(path)))
     storage.SetFileName(str(path))
@@ -100,8 +101,6 @@ def assert_same_rows(ours, theirs):
     [*((kind, 12) for kind in ENDINGS), *((k, 1) for k in ENDINGS if "nrrd" in ENDINGS[k])],
 )
 def test_nodes_and_their_saved_files_give_the_same_rows(application, kind, depth, seed):
-    if kind == "surfaces":
-        skip_under_wine("slicer-core now and then crashes as it writes a .seg.vtm")
     random, affine = np.random.default_rng([seed, depth]), np.eye(4)
     turn = Rotation.from_rotvec(seed * random.uniform(-0.3, 0.3, 3)).as_matrix()
     affine[:3] = np.c_[turn * random.uniform([0.4, 0.4, 2], [1, 1, 3]), random.uniform(-50, 50, 3)]
