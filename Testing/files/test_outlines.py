@@ -62,6 +62,7 @@ def test_old_exports_points_and_objects_without_a_class_are_read(tmp_path):
 
 PATH = [0, 0, 0, 1, 9, 0, 1, 9, 9, 1, 0, 9, 4, 0, 2, 2, 1, 4, 2, 1, 4, 4, 1, 2, 4, 4]
 SUBPIXEL = {"options": ROI_OPTIONS.SUB_PIXEL_RESOLUTION, "widthd": 2.5, "heightd": 1.5}
+SUBPIXEL["version"] = 228  # Earlier formats have no such rectangles.
 
 
 @pytest.mark.parametrize(

@@ -107,6 +107,13 @@ def path(tmp_path):
     return tmp_path / "a.tif"
 
 
+needs_fax = pytest.mark.skipif(
+    tifffile.COMPRESSION.CCITT_T6 not in tifffile.TIFF.DECOMPRESSORS,
+    reason="The tifffile for Python 3.10 decodes no fax.",
+)
+
+
+@needs_fax
 @pytest.mark.parametrize("compression", ["group3", "group4", "tiff_ccitt", "packbits"])
 def test_a_fax_holds_its_bits(path, compression):
     Image.fromarray(ARRAY > 0).save(path, compression=compression)
@@ -263,6 +270,7 @@ def test_a_feature_that_is_not_read_is_named(path, tag, value, named):
         read(path)
 
 
+@needs_fax
 def test_a_fax_whose_bits_were_inverted_is_refused(path):
     # Asked for WhiteIsZero, Pillow inverts the bits, as ImageMagick does for every fax.
     Image.fromarray(ARRAY > 0).save(path, compression="group4", tiffinfo={262: 0})
