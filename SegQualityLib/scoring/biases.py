@@ -44,8 +44,11 @@ COLUMNS = (
 )
 
 
-def biases(scores: Scores, check: Callable[[], object]) -> Iterator[Row]:
-    """Rows of `COLUMNS`, for each method, segment and signed measure that some case has."""
+def biases(scores: Scores, unit: str, check: Callable[[], object]) -> Iterator[Row]:
+    """Rows of `COLUMNS`, for each method, segment and signed measure that some case has.
+
+    The findings give lengths in `unit`.
+    """
     for index, method in enumerate(scores.methods):
         check()
         found = [
@@ -63,7 +66,7 @@ def biases(scores: Scores, check: Callable[[], object]) -> Iterator[Row]:
             row |= _estimate(values[~np.isnan(values)])
             clear = row["mean_low_mm"] * row["mean_high_mm"] > 0
             row["systematic"] = clear and p <= round(1 - CONFIDENCE, 9)
-            yield row | {"finding": _finding(row, column) if row["systematic"] else ""}
+            yield row | {"finding": _finding(row, column, unit) if row["systematic"] else ""}
 
 
 def adjusted_p(values: np.ndarray) -> np.ndarray:
@@ -93,10 +96,10 @@ def _estimate(values: np.ndarray) -> Row:
     return {"cases": count, "mean_mm": mean, **ends}
 
 
-def _finding(row: Row, column: Column) -> str:
+def _finding(row: Row, column: Column, unit: str) -> str:
     size = abs(row["mean_mm"])
     decimals = max(1, 1 - int(np.floor(np.log10(size))))
     low, high = sorted(abs(row[f"mean_{end}_mm"]) for end in ("low", "high"))
-    does = column.bias.split("|")[int(row["mean_mm"] > 0)].format(f"{size:.{decimals}f} mm")
+    does = column.bias.split("|")[int(row["mean_mm"] > 0)].format(f"{size:.{decimals}f} {unit}")
     name = f"Label {row['segment']}" if row["segment"].isdigit() else row["segment"]
     return f"{name} {does} ({_INTERVAL} {low:.{decimals}f} to {high:.{decimals}f})."

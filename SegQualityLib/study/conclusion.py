@@ -13,7 +13,7 @@ from ..options.describing import PROTOCOL_COLUMNS, protocol_cells
 from ..results.notes import Note
 from ..results.table import Table
 from ..scoring import standings, summaries
-from ..scoring.scores import Scores, ranking_measure
+from ..scoring.scores import ranking_measure
 from . import outputs
 from .discovery.cohort import Cohort
 from .discovery.subgroups import Groups
@@ -62,9 +62,7 @@ def conclude(
     scores, check = gathered.scores, pool.workers.check
     measures = list(scores.measures.values())
     measure = ranking_measure(measures, by) if measures else None
-    tables = _statistics(scores, measure, plan.options.ranking, groups, check)
-    for row in tables.get("biases", ()):  # An earlier mm would be part of the segment's name.
-        row["finding"] = f" {gathered.length_unit} ".join(row["finding"].rsplit(" mm ", 1))
+    tables = _statistics(gathered, measure, groups, check)
     raters = None
     if cohort.raters:
         from .raters import RaterStudy
@@ -123,9 +121,10 @@ def conclude(
 
 
 def _statistics(
-    scores: Scores, by: Column | None, rule: str, groups: Groups, check: Callable[[], object]
+    gathered: Gathered, by: Column | None, groups: Groups, check: Callable[[], object]
 ) -> dict[str, Table]:
     """The tables by name. Those that need SciPy, whose import is slow, load it only if asked."""
+    scores, rule = gathered.scores, gathered.plan.options.ranking
     everything = np.ones(len(scores.cases), bool)
     tables = {"summary": Table(summaries.COLUMNS, summaries.summarise(scores, everything, check))}
     tables["overall"] = Table(summaries.OVERALL_COLUMNS, summaries.overall(scores, everything))
@@ -142,7 +141,7 @@ def _statistics(
     if scores.signed:
         from ..scoring import biases
 
-        tables["biases"] = Table(biases.COLUMNS, biases.biases(scores, check))
+        tables["biases"] = Table(biases.COLUMNS, biases.biases(scores, gathered.length_unit, check))
     if groups:
         tables["subgroups"] = Table(
             summaries.GROUP_COLUMNS, summaries.by_group(scores, groups, check)
