@@ -98,7 +98,7 @@ def test_q_error_covers_the_corners_that_the_lattice_cuts(seed):
     inputs = [Segmentation(Source("rings"), (Segment("star", shape),)) for shape in shapes]
     (row,) = sq.compare(*inputs, metrics="overlap", within=(-99, -99, 0.5, 99, 99, 99)).rows
     a, b = map(shapely.Polygon, rings)
-    assert abs(row["q"] - (a & b).area / (a | b).area) <= row["q_error"] < 0.05
+    assert abs(row["q"] - (a & b).area / (a | b).area) <= row["q_error"] < 0.02
     assert abs(row["q_minus"] - (a - b).area / (a | b).area) <= row["q_error"]
 
 
