@@ -91,3 +91,32 @@ def test_repeats_are_found_where_vertex_numbers_are_too_large_for_one_key():
     triangles = np.vstack([mesh.triangles, mesh.triangles[:2]]) + len(unused)
     padded = sq.Surface(np.vstack([unused, mesh.vertices]), triangles)
     assert padded.surface().area_mm2 == approx(6 * 81)
+
+
+@pytest.mark.parametrize("store", [lambda mesh: mesh, unwelded, solids.inside_out])
+@pytest.mark.parametrize("start", [(4, 0, 0), (4.3, 2.1, 0)])
+def test_faces_of_overlapping_shells_that_share_a_plane_count_once(start, store):
+    motion = solids.rigid_motion(np.random.default_rng(0))
+    shells = box((0, 0, 0), (9, 9, 9)), box(start, np.add(start, (10, 9, 9)))
+    union = solids.surface_of(solids.manifold_of(shells[0]) + solids.manifold_of(shells[1]))
+    mesh, union, other = store(joined(*shells).moved(motion)), union.moved(motion), ball(11)
+    assert mesh.surface().area_mm2 == approx(union.area_mm2, rel=1e-4)
+    assert values(mesh, other) == approx(values(union, other), rel=5e-3, abs=5e-3)
+
+
+def test_crossing_tubes_of_slivers_are_their_union_in_few_pieces():
+    across = np.array([[0, 0, 1, -100], [0, 1, 0, 1], [-1, 0, 0, 100], [0, 0, 0, 1.0]])
+    shells = solids.tube(5, 200), solids.tube(5, 200).moved(across)
+    union = solids.surface_of(solids.manifold_of(shells[0]) + solids.manifold_of(shells[1]))
+    mesh = joined(*shells)
+    assert len(mesh.surface().triangles) < 200_000
+    assert mesh.surface().area_mm2 == approx(union.area_mm2, rel=1e-5)
+    assert solids.measured(union, mesh, metrics="distance")["hd_mm"] < 0.01
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_shells_still_touch_in_single_precision_far_from_the_origin(seed):
+    motion = solids.shift(200, -300, 1500) @ solids.rigid_motion(np.random.default_rng(seed))
+    mesh = joined(box((0, 0, 0), (10, 10, 10)), box((10, 2, 3), (15, 8, 7))).moved(motion)
+    stored = mesh.with_vertices(mesh.vertices.astype(np.float32).astype(float))
+    assert stored.surface().area_mm2 == approx(600 + 5 * 20, rel=1e-4)
