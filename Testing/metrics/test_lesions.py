@@ -143,6 +143,18 @@ def test_only_lesions_within_the_region_count():
     assert counts(result) == [1, 0, 0] and result.lesions[0]["reference_volume_mm3"] == approx(5)
 
 
+def test_a_region_that_splits_voxels_leaves_a_lesions_surface_as_it_is():
+    reference, candidate = np.zeros((2, 20, 20, 20), np.uint8)
+    reference[2:7, 2:7, 2:7], candidate[1:8, 1:8, 1:8] = 1, 1
+    options = {"spacing": 1, "within": (-99, -99, -99, 99, 99, 4.4)}
+    alone = solids.measured(reference, candidate, **options)
+    reference[14:16, 14:16, 0:2] = candidate[14:16, 14:16, 0:2] = 1
+    reference[0:2, 14:16, 14:16] = candidate[0:2, 14:16, 14:16] = 1
+    row = sq.compare(reference, candidate, metrics="lesions", **options).lesions[0]
+    names = "q", "hd_mm", "hd95_mm", "assd_mm"
+    assert [row[name] for name in names] == approx([alone[name] for name in names], abs=1e-4)
+
+
 def test_a_meshs_lesions_are_its_shells_with_their_cavities():
     hollow = joined(ball(6), inside_out(ball(3)))
     result = sq.compare(

@@ -6,8 +6,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import maximum_filter
 from scipy.spatial import KDTree
 
 from ...geometry.derived_limits import Intersection, Outside, covering_grid
@@ -59,21 +61,28 @@ class _VoxelPieces(Components):
         return transformed(sums / counts[:, None], self.runs.affine)
 
 
+class _Piece(NamedTuple):
+    shape: Shape
+    limit: Limit | None
+    continued: Mask | None = None
+    """With the next voxels beyond the limit, without which its surface would be rounded off."""
+
+
 class _ShapePieces(Components):
-    def __init__(self, pieces: Sequence[tuple[Shape, Limit | None]], workers: Workers) -> None:
+    def __init__(self, pieces: Sequence[_Piece], workers: Workers) -> None:
         self._pieces = pieces
         self.volumes_mm3 = np.array(
             workers.map(lambda p: refined_parts([p[0].solid(), None], p[1], workers).union, pieces)
         )
 
     def shape(self, index: int) -> Shape:
-        return self._pieces[index][0]
+        return self._pieces[index].continued or self._pieces[index].shape
 
     def limit(self, index: int) -> Limit | None:
-        return self._pieces[index][1]
+        return self._pieces[index].limit
 
     def centres_ras(self) -> np.ndarray:
-        return np.reshape([_centre_ras(*piece) for piece in self._pieces], (-1, 3))
+        return np.reshape([_centre_ras(p.shape, p.limit) for p in self._pieces], (-1, 3))
 
 
 def _centre_ras(shape: Shape, limit: Limit | None) -> np.ndarray:
@@ -110,14 +119,17 @@ def connected_components(
             return _VoxelPieces(runs, owners.astype(np.int64) - 1, len(given))
     if given or limit is None:
         shapes = given or separate_shapes(whole, connectivity, workers)
-        return _ShapePieces([(shape, limit) for shape in shapes], workers)
+        return _ShapePieces([_Piece(shape, limit) for shape in shapes], workers)
     shells = [] if isinstance(whole, Mask) else separate_shapes(whole, connectivity, workers)
 
-    def pieces_in(part: Limit) -> list[tuple[Shape, Limit]]:
+    def pieces_in(part: Limit) -> list[_Piece]:
         if not isinstance(whole, Mask):
-            return [(shell, part) for shell in shells if reaches_into(shell, part)]
+            return [_Piece(shell, part) for shell in shells if reaches_into(shell, part)]
         mask = _voxels_reaching_into(whole, part)
-        return [(s, part) for s in separate_shapes(mask, connectivity, workers)] if mask else []
+        if mask is None:
+            return []
+        masks = (s for s in separate_shapes(mask, connectivity, workers) if isinstance(s, Mask))
+        return [_Piece(own, part, _continued(own, mask, whole)) for own in masks]
 
     return _ShapePieces([p for own in workers.map(pieces_in, limit_parts) for p in own], workers)
 
@@ -185,6 +197,16 @@ def _voxels_reaching_into(mask: Mask, limit: Limit) -> Mask | None:
         inside = limit.contains(transformed(left + probe, mask.affine))
         found[tuple(left[inside].T)], left = True, left[~inside]
     return mask_of(found, mask.affine)
+
+
+def _continued(piece: Mask, reaching: Mask, whole: Mask) -> Mask | None:
+    """A piece of `reaching`, and the voxels next to it that only `whole` has."""
+    grid = piece.padded_grid
+    own, inside, every = (
+        mask.in_box(np.rint(mask.grid.inverse @ grid.affine)[:3, 3].astype(int), grid.shape)
+        for mask in (piece, reaching, whole)
+    )
+    return mask_of(own | (maximum_filter(own, 3) & every & ~inside), grid.affine)
 
 
 def _joined_where_buried(shells: list[Surface], whole: Shape, workers: Workers) -> list[Surface]:
