@@ -19,7 +19,7 @@ _COARSEST = 1 / 32
 """Of the box where shells meet: the longest edge that is probed."""
 _ACCURACY_MM, _ACCURACY = 0.005, 1 / 4000
 """To which the line where shells cross is found; and as a share of that box, if that is less."""
-_LONGEST_CUT = 32
+_LONGEST_CUT = 64
 """Times the accuracy. In a longer piece, the line could pass between a probe and its corner."""
 _STEP = 1e-6
 """Of the mesh's size: how far from a face its two sides are probed."""
@@ -32,7 +32,7 @@ _PROBES = 0.01 + 0.97 * np.vstack([np.full(3, 1 / 3), np.eye(3)])
 _SAMPLE, _NOTABLE = 400, 0.01
 """One shell is searched if more than this share of so many triangles is buried. Smoothing leaves
 many meshes with a few small folds."""
-_MOST_SHELLS_AT_ONCE = 1024
+_MOST_SHELLS_AT_ONCE, _MOST_PIECES_AT_ONCE = 1024, 50_000
 
 
 def exposed_triangles(
@@ -131,8 +131,10 @@ def _beside(pieces: np.ndarray, lengths: np.ndarray, bent: np.ndarray) -> np.nda
     """The pieces in which the line bends, and those near them, which it may enter unseen."""
     from scipy.spatial import KDTree  # Its import is slow.
 
-    centres = pieces[..., :3].mean(axis=1)
-    return KDTree(centres[bent]).query(centres, distance_upper_bound=lengths.max())[0] < lengths
+    centres, near = (_PROBES[0] @ pieces)[:, :3], bent.copy()
+    tree = KDTree(centres[bent], balanced_tree=False)
+    near[~bent] = tree.query(centres[~bent], distance_upper_bound=lengths.max())[0] < lengths[~bent]
+    return near
 
 
 def _passes_through_itself(triangles: np.ndarray, solid: Solid, step_mm: float) -> bool:
@@ -146,7 +148,8 @@ def _buried(
     pieces: np.ndarray, solid: Solid, step_mm: float, weights: np.ndarray = _PROBES
 ) -> np.ndarray:
     """For each piece and probe, whether it is no part of the outer surface."""
-    return _between(weights @ pieces, _steps(pieces, step_mm)[:, None], solid)
+    some = np.array_split(pieces, 1 + len(pieces) // _MOST_PIECES_AT_ONCE)
+    return np.vstack([_between(weights @ p, _steps(p, step_mm)[:, None], solid) for p in some])
 
 
 def _cross(first: np.ndarray, second: np.ndarray) -> np.ndarray:
