@@ -11,6 +11,8 @@ import numpy as np
 from numba.core import event
 
 from .caching import keep_on_disk
+from .formulas import formula, is_straight
+from .shortcuts import KernelCompiler, PartCompiler
 
 as_int: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 """Numba compiles a function anew for each constant or other integer type that it is given."""
@@ -27,7 +29,9 @@ with suppress(ImportError, AttributeError):  # Windows has no fork.
 def kernel(function: Callable[..., Any], nogil: bool = True, **flags: bool) -> Any:
     """Compile for calls from Python: without the GIL, and cached on disk where that is possible."""
     hints = _hints(no_cfunc_wrapper=True, **flags)
-    compiled = numba.njit(function, error_model="numpy", nogil=nogil, **hints)
+    compiled = numba.njit(
+        function, error_model="numpy", nogil=nogil, pipeline_class=KernelCompiler, **hints
+    )
     keep_on_disk(compiled, function)
     return compiled
 
@@ -43,9 +47,11 @@ def brief_kernel(function: Callable[..., Any]) -> Any:
 
 
 def inline(function: Callable[..., Any]) -> Any:
-    """Compile a part of a kernel, which LLVM inlines and Python cannot call."""
+    """Compile a part of a kernel, which is inlined and which Python cannot call."""
+    if is_straight(function):
+        return formula(function)
     hints = _hints(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
-    return numba.njit(function, error_model="numpy", **hints)
+    return numba.njit(function, error_model="numpy", pipeline_class=PartCompiler, **hints)
 
 
 def routine(function: Callable[..., Any]) -> Any:
@@ -54,7 +60,7 @@ def routine(function: Callable[..., Any]) -> Any:
     The `inline` parts that it calls are compiled the same way, so none of them may return an array.
     """
     hints = _hints(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
-    return numba.njit(function, error_model="numpy", **hints)
+    return numba.njit(function, error_model="numpy", pipeline_class=KernelCompiler, **hints)
 
 
 def _hints(**flags: bool) -> dict[str, bool]:

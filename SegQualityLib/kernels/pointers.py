@@ -85,7 +85,6 @@ def _three(context: Any, builder: Any, array: Any, values: Any) -> tuple[Any, li
     return signature.return_type, [(pointer, first.type(step)) for step in range(3)]
 
 
-# As functions, these two would be compiled anew for each type of array.
 @intrinsic
 def row(context: Any, array: Any, index: Any) -> Any:
     """Three numbers of a contiguous array, counted as if its shape were (n, 3)."""

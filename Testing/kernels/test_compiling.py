@@ -14,9 +14,13 @@ from SegQualityLib.kernels.compiling import inline, routine
 def value():
     return {}
 
+@inline
+def positive():
+    return value() if value() > 0 else 0
+
 @routine
 def part():
-    return value()
+    return positive()
 """
 WHOLE = """
 import os
@@ -80,6 +84,9 @@ def test_a_damaged_file_is_compiled_again_once(tmp_path):
 RENAMED = {
     "the cache": "from numba.core import caching, ccallback; del caching.FunctionCache",
     "loading": "from numba.core.compiler import CompileResult; del CompileResult._rebuild",
+    "a step": "from numba.core import codegen as c; L = c.JITCodeLibrary; "
+    "del c.CodeLibrary._finalized; "
+    "made = L.__init__; L.__init__ = lambda s, *a: made(s, *a) or setattr(s, '_finalized', False)",
     "a flag": "from numba.core.cpu import CPUTargetOptions as O; "
     "del next(c for c in O.__mro__ if '_nrt' in vars(c))._nrt",
 }

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiling import as_int, bare_kernel, inline
+from ..compiling import as_int, bare_kernel, inline, routine
 from ..lanes import extremes, greater, lesser
 from ..pointers import numbers
 from ..vectors import cross, dot, greatest, least, minus, row, set_row
@@ -70,7 +70,7 @@ def may_repeat_faces(vertices: np.ndarray, triangles: np.ndarray) -> bool:
     return bool((suspects[1:] == suspects[:-1]).any())
 
 
-@inline
+@routine
 def _mixed(bits: np.uint64, coordinate: float) -> np.uint64:
     bits += np.float64(coordinate + 0.0).view(np.uint64)  # -0.0 becomes 0.0.
     bits = (bits ^ bits >> np.uint64(32)) * _GOLDEN
