@@ -9,8 +9,9 @@ from typing import Protocol
 
 import numpy as np
 
-from ...kernels.rays import crossings, shadows
+from ...kernels.rays import crossings
 from ...kernels.rays import volumes as rays
+from ...kernels.rays.windings import windings
 from ...runtime.threads import Workers
 from ..shape import box_corners
 
@@ -78,16 +79,13 @@ class RayGrid:
         """The volume that one ray stands for over the whole depth."""
         return float(1 / np.linalg.det(self.frame))
 
-    @property
-    def _shift(self) -> int:
-        return shadows.LATTICE_BITS - max(self.columns, self.rows).bit_length()
-
     def sweep(
         self, solids: Sequence[Mesh], workers: Workers, keep_intervals: bool = False
     ) -> rays.Sweep:
         """The sums of `rays.sweep` in mm³, over the whole grid."""
         band_shift = max(2, min(_RAYS_IN_BAND // self.columns, self.rows // 8).bit_length() - 1)
-        shift = min(self._shift, crossings.MOST_SHIFT)
+        shift = crossings.LATTICE_BITS - max(self.columns, self.rows).bit_length()
+        shift = min(shift, crossings.MOST_SHIFT)
         bands = (self.rows >> band_shift) + 1
         large = sum(len(solid.triangles) for solid in solids) > FEW_TRIANGLES
         seen = workers.only_if(large).map(
@@ -130,11 +128,11 @@ def winding_numbers(
     `ranks` has each vertex's shell, and the ranks of the shells and of the points. With it, a point
     sees only shells ranked before it.
     """
-    windings = np.zeros(len(points_ras), np.int32)
+    found = np.zeros(len(points_ras), np.int32)
     within = (points_ras >= bounds[0]) & (points_ras <= bounds[1])
     near = np.flatnonzero(within[:, 0] & within[:, 1] & within[:, 2])  # Quicker than `all`.
     if not len(near):
-        return windings
+        return found
     # A bin for each point, or for a few triangles if those are more, up to a few million.
     across = min(2048.0, np.sqrt(max(len(near), len(mesh.triangles) / 8)))
     grid = RayGrid.oblique(bounds, float(np.linalg.norm(bounds[1] - bounds[0])) / across / 1.5)
@@ -143,8 +141,7 @@ def winding_numbers(
         if ranks is None
         else (*ranks[:2], ranks[2][near])
     )
-    windings[near] = shadows.windings(
-        (mesh.vertices, mesh.triangles), points_ras.take(near, axis=0), own, grid.frame,
-        grid._shift, (grid.rows, grid.columns),
-    )  # fmt: skip
-    return windings
+    seen = mesh.vertices, mesh.triangles
+    points = points_ras.take(near, axis=0)
+    found[near] = windings(seen, points, own, grid.frame, grid.rows, grid.columns)
+    return found

@@ -1,7 +1,6 @@
 """Where rays cross a mesh. Triangles are sorted into bands of rows, and drawn a packet at a time.
 
-Vertices are snapped as in `shadows`, and the same fill rule settles ties. Here the whole numbers
-are held in doubles, in which they are exact up to 2**53.
+The whole numbers of `shadows` are held in doubles, in which they are exact up to 2**53.
 
 Rays are numbered down the four rows of a tile, then along its columns, and so on through the band.
 A tile's 16 rays are then the lanes of one packet.
@@ -16,8 +15,9 @@ from ..lanes import WIDTH, any_less, floor, greater, lesser, store, where_less
 from ..pointers import numbers
 from ..triangles import vector_at
 from ..vectors import Vector, row
-from .shadows import project, shadow_box
+from .shadows import least_inside, project, shadow_box
 
+LATTICE_BITS = 30
 MOST_SHIFT = 21
 """With more steps between two rays, `_edge` would not be exact."""
 DEPTH_STEPS = 2.0**49
@@ -141,7 +141,7 @@ def _edge(start: Vector, end: Vector, turn: Any, line: Any, step: float) -> Any:
     `scale` is `1 / abs(along_x)`.
     """
     along_x, along_y = (start[1] - end[1]) * turn, (end[0] - start[0]) * turn
-    least = where_less(0.0, along_x * 2.0**31 + along_y, 0.0, 1.0)
+    least = least_inside(along_x, along_y)
     at_column, at_line, x, y = _split(start, step)
     rest = floor((0.0 - along_x * x - along_y * y - least) * (1 / step))
     scale = 1.0 / greater(greater(along_x, 0.0 - along_x), 1e-30)
