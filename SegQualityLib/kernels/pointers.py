@@ -10,6 +10,7 @@ With `NUMBA_BOUNDSCHECK=1` a pointer also carries its array's ends, and raises `
 import operator
 from typing import Any
 
+from llvmlite import ir
 from numba import config, types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model
@@ -114,3 +115,19 @@ def put(context: Any, array: Any, index: Any, vector: Any) -> Any:
         return context.get_dummy_value()
 
     return (types.void(array, types.intp, vector), lower) if array.layout == "C" else None
+
+
+@intrinsic
+def prefetch(context: Any, array: Any, index: Any) -> Any:
+    """Start to fetch what `numbers(array, index)` points to. An index beyond the array is safe."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        start = context.make_array(array)(context, builder, values[0]).data
+        place = builder.bitcast(builder.gep(start, [values[1]]), cgutils.voidptr_t)
+        hints = [ir.IntType(32)(hint) for hint in (0, 3, 1)]  # To read, to keep, and data.
+        kind = ir.FunctionType(ir.VoidType(), [given.type for given in (place, *hints)])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [place, *hints])
+        return context.get_dummy_value()
+
+    return types.void(array, types.intp), lower

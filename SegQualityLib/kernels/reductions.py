@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .compiling import brief_kernel, inline, kernel
+from .compiling import brief_kernel, kernel
 from .lanes import greater, lesser
 
 CLEARLY_MORE = 1 + 1e-9
@@ -55,27 +55,11 @@ def _least_holding(
 
 
 @kernel
-def weigh(
-    distances: np.ndarray, owners: np.ndarray, areas: np.ndarray, zero: float, shares: np.ndarray
-) -> None:
-    """Turn samples' `shares` of their triangles into weights, and distances under `zero` into 0."""
-    for index in range(len(distances)):
-        distances[index] *= distances[index] >= zero
-        shares[index] *= areas[np.uint64(owners[index])]
-
-
-@kernel
 def first_of_largest(distances: np.ndarray) -> int:
     """On a lattice many places are equally bad, and rounding must not choose among them."""
-    largest, first = _largest(distances), 0
+    largest, first = 0.0, 0
+    for distance in distances:
+        largest = greater(distance, largest)
     while distances[first] * CLEARLY_MORE < largest:
         first += 1
     return first
-
-
-@inline
-def _largest(distances: np.ndarray) -> float:
-    largest = 0.0
-    for distance in distances:
-        largest = greater(distance, largest)
-    return largest

@@ -6,9 +6,11 @@ import numpy as np
 
 from .compiling import as_int, inline
 from .lanes import greater, lesser
-from .pointers import numbers, row
+from .pointers import numbers, prefetch, row
 
 Vector = tuple[Any, Any, Any]
+AHEAD = 48
+"""A pass over a large mesh fetches so many triangles ahead, or it would mostly wait for memory."""
 
 
 @inline
@@ -28,6 +30,14 @@ def set_row(array: np.ndarray, index: int, value: Vector) -> None:
 def corners(vertices: np.ndarray, triangles: np.ndarray, index: int) -> tuple[Vector, ...]:
     a, b, c = row(triangles, index)
     return row(vertices, a), row(vertices, b), row(vertices, c)
+
+
+@inline
+def prefetch_corners(vertices: np.ndarray, triangles: np.ndarray, index: int) -> None:
+    a, b, c = row(triangles, index)
+    prefetch(vertices, 3 * a)
+    prefetch(vertices, 3 * b)
+    prefetch(vertices, 3 * c)
 
 
 @inline

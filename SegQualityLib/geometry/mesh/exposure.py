@@ -10,7 +10,6 @@ from functools import partial
 import numpy as np
 
 from ...kernels.mesh import checks as meshes
-from ...runtime.threads import Workers
 from ..solid import Solid
 from .clipping import bisected, cut, halved, halved_until, turned
 from .raygrid import winding_numbers
@@ -172,19 +171,14 @@ def _between(probes: np.ndarray, steps: np.ndarray, solid: Solid) -> np.ndarray:
 
     So where the faces of several shells coincide, only the first is left.
     """
-    outer, inner = ((probes + way * steps)[..., :3].reshape(-1, 3) for way in (1, -1))
-    shells = probes[..., 3].round().astype(int).ravel()
-    buried = solid.contains(outer, Workers())
-    later = np.flatnonzero(~buried & (shells > 0))
-    buried[buried] = solid.contains(inner[buried], Workers())
-
-    def earlier(points: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-        ranks = solid.shells.of_vertices, np.arange(len(solid.shells.volumes)), shells[chosen]
-        return winding_numbers(solid, solid.bounds, points[chosen], ranks)
-
-    within = earlier(inner, later)
-    later, within = later[within != 0], within[within != 0]
-    buried[later] = within > earlier(outer, later)
+    sides = np.stack([probes + steps, probes - steps])[..., :3].reshape(2, -1, 3)
+    outer, inner = winding_numbers(solid, solid.bounds, sides.reshape(-1, 3)).reshape(2, -1)
+    buried = (outer != 0) & (inner != 0)
+    if len(twice := np.flatnonzero((outer == 0) & (inner > 1))):
+        shells = np.tile(probes[..., 3].ravel()[twice].round().astype(int), 2)
+        ranks = solid.shells.of_vertices, np.arange(len(solid.shells.volumes)), shells
+        earlier = winding_numbers(solid, solid.bounds, np.vstack(sides[:, twice]), ranks)
+        buried[twice] = earlier[len(twice) :] > earlier[: len(twice)]
     return buried.reshape(probes.shape[:-1]) & steps.any(axis=-1)
 
 

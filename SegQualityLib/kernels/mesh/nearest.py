@@ -10,10 +10,19 @@ import numpy as np
 
 from ..compiling import as_int, bare_kernel, inline
 from ..lanes import WIDTH, any_less, lesser, load, middle, root, store, tag, where_less
-from ..pointers import numbers
+from ..pointers import numbers, prefetch
 from ..triangles import frames_of, gather, squared_distance, vector_at, workspace
-from ..vectors import Vector, dot, greatest, least, minus, row
-from .tree import BoxTree, link, new_stack, node_box, stored_frame, triangle_box, turned
+from ..vectors import AHEAD, Vector, dot, greatest, least, minus, prefetch_corners, row
+from .tree import (
+    BoxTree,
+    link,
+    new_stack,
+    node_box,
+    prefetch_frames,
+    stored_frame,
+    triangle_box,
+    turned,
+)
 
 
 class Nearest(NamedTuple):
@@ -39,6 +48,13 @@ def _squared_to(box: tuple[Vector, Vector], point: Vector) -> Any:
     return dot(gap, gap)
 
 
+@inline
+def _take_points(points: np.ndarray, first: int, stop: int, space: np.ndarray) -> None:
+    for lane in range(WIDTH):
+        at = numbers(space, 9 * WIDTH + lane)
+        at[0], at[WIDTH], at[2 * WIDTH] = row(points, min(first + lane, stop - 1))
+
+
 @bare_kernel
 def find(
     tree: BoxTree, points: np.ndarray, start: int, stop: int, nearest: Nearest, scratch: Any
@@ -46,11 +62,9 @@ def find(
     """Fill in `nearest` for a span of points. Neighbours should follow each other."""
     vertices, triangles, origin, axes, frames, boxes, links = tree
     packet, found, space, _ = scratch
-    stack = numbers(scratch[3], 0)
+    stack, winners = numbers(scratch[3], 0), numbers(nearest.triangles, 0)
     for first in range(start, stop, WIDTH):
-        for lane in range(WIDTH):
-            x, y, z = row(points, min(first + lane, stop - 1))
-            space[9, lane], space[10, lane], space[11, lane] = x, y, z
+        _take_points(points, first, stop, space)
         for axis in range(3):
             store(packet, axis, load(space, 9 + axis) - origin[axis])
         lanes = vector_at(packet, as_int(0))
@@ -81,6 +95,7 @@ def find(
                     closest &= 0xFFFF
                     stack[closest], stack[depth - 1] = stack[depth - 1], stack[closest]
                 continue
+            prefetch_frames(frames, child + count, as_int(0))
             for index in range(child, child + count):
                 stack[top] = index
                 top += any_less(_squared_to(triangle_box(frames, index), placed), best)
@@ -89,9 +104,15 @@ def find(
                 winner = where_less(squared, best, tag(np.int32(stack[place])), winner)
                 best = lesser(squared, best)
         store(found, 0, winner)
+        for lane in range(min(WIDTH, stop - first)):
+            winners[first + lane] = found[0, lane]
+            prefetch(triangles, 3 * found[0, lane])
+
+    for first in range(start, stop, WIDTH):
+        _take_points(points, first, stop, space)
         for lane in range(WIDTH):
-            gather(space, lane, vertices, triangles, as_int(found[0, lane]))
+            prefetch_corners(vertices, triangles, winners[min(first + lane + AHEAD, stop - 1)])
+            gather(space, lane, vertices, triangles, winners[min(first + lane, stop - 1)])
         store(space, 0, root(squared_distance(frames_of(space), vector_at(space, as_int(9)))))
         for lane in range(min(WIDTH, stop - first)):
-            at = np.uint64(first + lane)
-            nearest.distances[at], nearest.triangles[at] = space[0, lane], found[0, lane]
+            numbers(nearest.distances, first)[lane] = space[0, lane]

@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiling import bare_kernel
-from ..vectors import between, centroid, corners, set_row, squared_gap
+from ..compiling import as_int, bare_kernel
+from ..lanes import greater, lesser
+from ..pointers import put
+from ..vectors import AHEAD, between, centroid, corners, prefetch_corners, squared_gap
 
 _TIE = 1 - 1e-8
 """Squared lengths are shortened by this factor, so that rounding does not decide how to cut."""
@@ -57,15 +59,17 @@ def _sample(
     """Write as many points as there is room for, and return how many there are."""
     count = 0
     for triangle in chosen:
+        prefetch_corners(vertices, triangles, min(triangle + AHEAD, len(triangles) - 1))
         a, b, c = corners(vertices, triangles, triangle)
         ab, bc, ca = squared_gap(a, b), squared_gap(b, c), squared_gap(c, a)
-        longest, shortest = max(ab, max(bc, ca)), min(ab, min(bc, ca))
+        longest, shortest = greater(ab, greater(bc, ca)), lesser(ab, lesser(bc, ca))
         if longest * _TIE <= spacing * spacing:
             if count < len(points):
-                set_row(points, count, centroid(a, b, c))
-                shares[count], owners[count] = 1.0, triangle
+                at = np.uint64(count)
+                put(points, count, centroid(a, b, c))
+                shares[at], owners[at] = 1.0, triangle
                 # The farthest corner is 2/3 of the longest median away.
-                reaches[count] = np.sqrt(2 * (ab + bc + ca) - 3 * shortest) / 3
+                reaches[at] = np.sqrt(2 * (ab + bc + ca) - 3 * shortest) * (1 / 3)
             count += 1
             continue
         # Strips parallel to the shortest edge, so that a needle costs its length and no more.
@@ -81,11 +85,36 @@ def _sample(
             )
             start, end = between(tip, left, down), between(tip, right, down)
             for piece in range(min(pieces, len(points) - count)):
-                set_row(points, count + piece, between(start, end, (piece + 0.5) / pieces))
-                shares[count + piece], owners[count + piece] = share / pieces, triangle
-                reaches[count + piece] = 1.5 * spacing
+                at = np.uint64(count + piece)
+                put(points, count + piece, between(start, end, (piece + 0.5) / pieces))
+                shares[at], owners[at], reaches[at] = share / pieces, triangle, 1.5 * spacing
             count += pieces
             strip += 1
             if count > most:
                 return count
     return count
+
+
+@bare_kernel
+def weigh(
+    samples: SamplePoints,
+    found: np.ndarray,
+    areas: np.ndarray,
+    zero: float,
+    distances: np.ndarray,
+    weights: np.ndarray,
+    suspects: np.ndarray,
+) -> int:
+    """Fill in the samples' weights, and the distances `found` with 0 for those under `zero`.
+
+    `suspects` gets the samples whose part may reach beyond the largest. Returns how many.
+    """
+    largest, count = 0.0, np.uint64(0)
+    for index in range(len(found)):
+        largest = greater(found[index], largest)
+        distances[index] = found[index] * (found[index] >= zero)
+        weights[index] = samples.shares[index] * areas[np.uint64(samples.owners[index])]
+    for index in range(len(found)):
+        suspects[count] = index
+        count += np.uint64(found[index] + samples.reaches[index] >= largest)
+    return as_int(count)

@@ -17,7 +17,7 @@ def grouped(
     No surface lies within a point's distance of it, so points whose balls overlap are on one side.
     Points on the mesh are left out. Neighbours should follow each other.
     """
-    firsts, moments = np.empty(len(points), np.int64), np.zeros(len(points))
+    firsts, moments = np.empty(len(points), np.int64), np.empty(len(points))
     count = _group(points, distances, weights, np.zeros(_LOOK_BACK, np.int64), firsts, moments)
     return points.take(firsts[:count], axis=0), moments[:count].copy()
 
@@ -43,6 +43,7 @@ def _group(
                 group = latest[other & _LOOK_BACK - 1]
                 break
         firsts[np.uint64(count)], latest[index & _LOOK_BACK - 1] = index, group
+        moments[np.uint64(count)] = 0.0
         count += group == count
         moments[np.uint64(group)] += radii[index] * weights[index]
     return count

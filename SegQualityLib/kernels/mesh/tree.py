@@ -8,9 +8,10 @@ import numpy as np
 from ...runtime.threads import Workers
 from ..compiling import as_int, bare_kernel, inline
 from ..lanes import WIDTH, store
-from ..pointers import Pointer, numbers, put
+from ..pointers import Pointer, numbers, prefetch, put
 from ..triangles import FRAME_SIZE, Frame, frames_of, gather, vector_at, workspace
 from ..vectors import (
+    AHEAD,
     Vector,
     centroid,
     corners,
@@ -18,8 +19,8 @@ from ..vectors import (
     greatest,
     least,
     minus,
+    prefetch_corners,
     row,
-    set_row,
     triple,
 )
 
@@ -238,11 +239,14 @@ def _fill_frames(
 ) -> None:
     """Fill in the triangles, frames and areas of a span of packets."""
     vertices, triangles, origin, axes, frames, _, _ = tree
-    for index in range(start * WIDTH, min(stop * WIDTH, len(order))):
-        set_row(triangles, index, row(given, order[np.uint64(index)]))
+    last, ordered = min(stop * WIDTH, len(order)) - 1, numbers(order, 0)
+    for index in range(start * WIDTH, last + 1):
+        prefetch(given, 3 * ordered[min(index + 4 * AHEAD, last)])
+        put(triangles, index, row(given, ordered[index]))
     for packet in range(start, stop):
-        for lane in range(WIDTH):
-            gather(space, lane, vertices, triangles, min(packet * WIDTH + lane, len(triangles) - 1))
+        for index in range(packet * WIDTH, packet * WIDTH + WIDTH):
+            prefetch_corners(vertices, triangles, min(index + AHEAD, last))
+            gather(space, index & WIDTH - 1, vertices, triangles, min(index, last))
         corner, along, across, normal, left, right, (length, tip) = frames_of(space)
         at, middle = packet * _ROWS, row(origin, 0)
         _store_vector(frames, at, minus(corner, middle))
@@ -275,6 +279,13 @@ def _place(index: int) -> int:
 
 
 @inline
+def prefetch_frames(frames: np.ndarray, index: int, first_row: int) -> None:
+    """Those of the packet that has this triangle, from that row on."""
+    for at in range(first_row, _ROWS):
+        prefetch(frames, _place(index) + at * WIDTH)
+
+
+@inline
 def triangle_box(frames: np.ndarray, index: int) -> tuple[Vector, Vector]:
     at = _place(index) + FRAME_SIZE * WIDTH
     return triple(frames, at, WIDTH), triple(frames, at + 3 * WIDTH, WIDTH)
@@ -304,6 +315,7 @@ def stored_frame(frames: np.ndarray, index: int) -> Frame:
 def _fill_boxes(tree: BoxTree, nodes: int) -> None:
     for node in range(nodes - 1, -1, -1):
         first, count = link(tree.links, node)
+        prefetch_frames(tree.frames, link(tree.links, max(node - 12, 0))[0], as_int(FRAME_SIZE))
         low, high = (np.inf, np.inf, np.inf), (-np.inf, -np.inf, -np.inf)
         for index in range(first, first + count):
             box = triangle_box(tree.frames, index)

@@ -10,10 +10,10 @@ from itertools import accumulate
 import numpy as np
 
 from ...kernels.mesh.farthest import farthest
-from ...kernels.mesh.sampling import sample, sample_count
+from ...kernels.mesh.sampling import sample, sample_count, weigh
 from ...kernels.mesh.sides import grouped
 from ...kernels.mesh.tree import longest_edge
-from ...kernels.reductions import first_of_largest, weigh
+from ...kernels.reductions import first_of_largest
 from ...runtime.exceptions import InputError
 from ...runtime.threads import Workers
 from .boundary import Boundary
@@ -80,17 +80,16 @@ def _directed(
 
     def measure(block: int) -> tuple[np.ndarray, ...]:
         """Fill in a block's samples. Returns the columns for `_worst` and what `grouped` gives."""
-        points, shares, owners, reaches = sample(*mesh, blocks[block], spacing, counts[block])
-        found = nearest_triangles(target.tree, points, workers)
-        near_top = np.flatnonzero(found.distances + reaches >= found.distances.max(initial=0))
-        columns = points, owners, found.triangles, found.distances, reaches
-        suspects = [column.take(near_top, axis=0) for column in columns]
-        weigh(found.distances, owners, source.weights, margin_mm, shares)
-        span = slice(starts[block], starts[block + 1])
-        distances[span], weights[span] = found.distances, shares
+        made = sample(*mesh, blocks[block], spacing, counts[block])
+        found = nearest_triangles(target.tree, made.points, workers)
+        span, near_top = slice(*starts[block : block + 2]), np.empty(counts[block], np.int64)
+        own = distances[span], weights[span]
+        count = weigh(made, found.distances, source.weights, margin_mm, *own, near_top)
+        columns = made.points, made.owners, found.triangles, found.distances, made.reaches
+        suspects = [column.take(near_top[:count], axis=0) for column in columns]
         if target.closed_mesh:
-            return *suspects, *grouped(points, found.distances, shares)
-        return *suspects, points, found.distances * shares
+            return *suspects, *grouped(made.points, *own)
+        return *suspects, made.points, np.multiply(*own)
 
     parts = zip(*workers.map(measure, range(len(blocks))), strict=True)
     *suspects, points, moments = (np.concatenate(p) if p[1:] else p[0] for p in parts)
