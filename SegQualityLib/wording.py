@@ -4,6 +4,7 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 _SEPARATOR = r"[\s_\-.,:;/\\()\[\]]+"
 
@@ -13,6 +14,7 @@ def folded(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold()
 
 
+@lru_cache(4096)
 def name_key(name: str) -> str:
     """Equal for names that differ only in case and separators; `T1-2` is not `T12`."""
     text = folded(name)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -21,6 +21,7 @@ NO_PIXEL_SIZE = Note(
 )
 _MOST_COLOR_CHANNELS = 4
 _LEAST_CLASS_PIXELS = 9
+_EYE = np.eye(4)
 
 Spacing = tuple[float, ...] | None
 
@@ -31,7 +32,8 @@ class PlainGrid(Grid):
 
 
 def with_plain_grid(loaded: Segmentation) -> Segmentation:
-    return replace(loaded, grid=loaded.grid and PlainGrid(loaded.grid.shape, loaded.grid.affine))
+    grid = loaded.grid and PlainGrid(loaded.grid.shape, loaded.grid.affine)
+    return Segmentation(loaded.source, loaded.segments, grid, loaded.planar, loaded.notes)
 
 
 def decode_any_array(
@@ -72,7 +74,7 @@ def decode_with_axes(
     check_voxels(array.shape)
     axes.check(array.shape[in_space:])
     if in_space == 3:
-        decoded = decode_in_order(array, np.diag([*sizes_of(spacing, 3), 1.0]), axes, threshold)
+        decoded = decode_in_order(array, _EYE * (*sizes_of(spacing, 3), 1.0), axes, threshold)
         if decoded.plain and array.ndim == 3:
             _check_not_one_hot(decoded.plain, is_called_volume(spacing))
         if spacing is None:

@@ -109,6 +109,8 @@ def _from_masks(
 
 def _is_array(given: Any) -> bool:
     """Images of ITK and ANTs offer an array too, which would lose their geometry."""
+    if type(given) is np.ndarray:
+        return True
     is_placed = any(hasattr(given, name) for name in ("GetDirection", "direction", "dataobj"))
     protocols = ("__array__", "__array_interface__")
     offers = isinstance(given, memoryview) or any(hasattr(given, name) for name in protocols)

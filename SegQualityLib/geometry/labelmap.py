@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -30,13 +30,7 @@ class Labelmap:
         affine = as_array(self.affine, "A label map's affine", float).copy()
         if array.ndim != 3:
             raise InputError(f"A label map needs a 3D array, not one of shape {array.shape}.")
-        if affine.shape != (4, 4) or not np.isfinite(affine).all():
-            raise InputError("A label map's affine must be a 4 x 4 matrix of finite numbers.")
-        if _is_flat(affine[:3, :3].tobytes()) or affine[3].tolist() != [0, 0, 0, 1]:
-            raise InputError(
-                "The label map's geometry has a zero spacing, parallel axes or a last row other "
-                "than 0, 0, 0, 1. Correct its header or affine."
-            )
+        _check_affine(affine.shape, affine.tobytes())
         object.__setattr__(self, "array", array)
         object.__setattr__(self, "affine", affine)
 
@@ -77,8 +71,15 @@ class Labelmap:
 
 
 @lru_cache(16)
-def _is_flat(axes: bytes) -> bool:
-    return bool(np.linalg.matrix_rank(np.frombuffer(axes).reshape(3, 3)) < 3)
+def _check_affine(shape: tuple[int, ...], numbers: bytes) -> None:
+    affine = np.frombuffer(numbers).reshape(shape)
+    if shape != (4, 4) or not np.isfinite(affine).all():
+        raise InputError("A label map's affine must be a 4 x 4 matrix of finite numbers.")
+    if np.linalg.matrix_rank(affine[:3, :3]) < 3 or affine[3].tolist() != [0, 0, 0, 1]:
+        raise InputError(
+            "The label map's geometry has a zero spacing, parallel axes or a last row other "
+            "than 0, 0, 0, 1. Correct its header or affine."
+        )
 
 
 @lru_cache(16)
@@ -97,12 +98,17 @@ def _turning(
     return steps.astype(int), to_ends, np.flatnonzero(backwards).tolist()
 
 
+@cache
+def _every_code(size: int) -> np.ndarray:
+    return np.arange(256**size, dtype=f"u{size}")
+
+
 def _as_small_codes(array: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The array as small unsigned codes, with 0 for 0, and the value that each code stands for."""
     if array.dtype == bool:
-        return array.view(np.uint8), np.arange(256)
+        return array.view(np.uint8), _every_code(1)
     if array.itemsize <= 2 and array.dtype.isnative:
-        codes = np.arange(256**array.itemsize, dtype=f"u{array.itemsize}")
+        codes = _every_code(array.itemsize)
         return array.view(codes.dtype), codes.view(array.dtype)
     least, most = array.min(), array.max()
     if least >= 0 and most < 2**16:

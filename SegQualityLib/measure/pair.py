@@ -25,9 +25,9 @@ from .distances.directed import Directed, both_ways
 from .distances.lattice import (
     CellBoundaries,
     both_ways_on_cells,
+    both_ways_whole,
     cell_boundary,
     on_one_lattice,
-    whole_boundaries,
 )
 from .overlap import counted_parts, volume_parts
 from .volumes import Q_ACCURACY, VolumeParts
@@ -52,6 +52,7 @@ class SegmentPair:
         self.notes: list[Note] = []
         self.thickness_mm = pair.thickness_mm or 1.0
         self._pair, self._options = pair, options
+        self._convention = CONVENTIONS[options.convention]
 
     @property
     def given(self) -> Pair:
@@ -101,14 +102,11 @@ class SegmentPair:
     def distances_together(pairs: Sequence[SegmentPair]) -> bool:
         """Measure `distances` in a few calls for the pairs that allow it. Did all of them?"""
         both = [pair for pair in pairs if all(pair.shapes)]
-        convention, workers = CONVENTIONS[pairs[0]._options.convention], pairs[0].workers
-        whole = {p: masks for p in both if p.limit is None and (masks := p._on_cells)}
-        if convention.keys or len({masks.first.grid.axes for masks in whole.values()}) != 1:
+        whole = {pair: masks for pair in both if (masks := pair._whole)}
+        if len({masks.first.grid.axes for masks in whole.values()}) != 1:
             return not both
-        *sides, offsets = zip(*whole.values(), strict=True)
-        ours, theirs = workers.map(lambda side: whole_boundaries(side, convention.pattern), sides)
-        found = both_ways_on_cells(ours, theirs, offsets, workers) if ours and theirs else ()
-        for pair, ways in zip(whole, found, strict=False):
+        found = both_ways_whole([*whole.values()], pairs[0]._convention.pattern, pairs[0].workers)
+        for pair, ways in zip(whole, found, strict=True):
             vars(pair)["distances"] = ways
         return len(found) == len(both)
 
@@ -117,6 +115,8 @@ class SegmentPair:
         """The distances from the reference and from the candidate, if both have a surface."""
         if not all(self.shapes):
             return ()
+        if whole := self._whole:
+            return both_ways_whole([whole], self._convention.pattern, self.workers)[0]
         if self._on_cells is None:
             first, second = self.boundaries
             if first and second:
@@ -140,7 +140,7 @@ class SegmentPair:
     @property
     def has_surface(self) -> bool:
         """Whether either side has a surface inside the limit."""
-        if not all(self.shapes):
+        if not all(self.shapes) or self._whole:
             return any(self.shapes)
         return any(self.boundaries if self._on_cells is None else self._cell_boundaries)
 
@@ -153,14 +153,17 @@ class SegmentPair:
 
     @once
     def _on_cells(self) -> OnLattice | None:
-        convention = CONVENTIONS[self._options.convention]
-        return on_one_lattice(self._lattice, self.limit, convention, self._options.sample_mm)
+        return on_one_lattice(self._lattice, self.limit, self._convention, self._options.sample_mm)
+
+    @property
+    def _whole(self) -> OnLattice | None:
+        """The masks, if their distances are measured on all their cells as those are."""
+        return self._on_cells if self.limit is None and not self._convention.keys else None
 
     @once
     def _cell_boundaries(self) -> list[CellBoundaries | None]:
-        convention = CONVENTIONS[self._options.convention]
         masks = [shape for shape in self.shapes if isinstance(shape, Mask)]
-        return self.workers.map(lambda mask: cell_boundary(mask, self.limit, convention), masks)
+        return self.workers.map(lambda own: cell_boundary(own, self.limit, self._convention), masks)
 
     @once
     def lesions(self) -> Lesions | None:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 from ..columns import Column, Row
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 
 Measured = TypeVar("Measured")
 Columns = Callable[[Options], Sequence[Column]]
-_imported = cache(import_module)
 
 
 Manner = Literal["3d", "slices", "image"]
@@ -68,4 +68,9 @@ class Family:
 
 def families(words: Iterable[str] = FAMILIES) -> list[Family]:
     """The families that these words of the option `metrics` stand for, in their listed order."""
-    return [_imported(m, __name__).FAMILY for w, own in FAMILIES.items() if w in words for m in own]
+    return [module.FAMILY for module in _imported(tuple(words))]
+
+
+@cache
+def _imported(words: tuple[str, ...]) -> list[ModuleType]:
+    return [import_module(m, __name__) for w, own in FAMILIES.items() if w in words for m in own]

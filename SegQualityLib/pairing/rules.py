@@ -51,14 +51,19 @@ def by_key(
     key: Callable[[Segment], Hashable | None], references: Segments, candidates: Segments
 ) -> Links:
     """Segments whose key is the same, and unique on both sides."""
-    ours, theirs = (_unique(key, side) for side in (references, candidates))
-    return {segment: theirs[k] for k, segment in ours.items() if k in theirs}
+    ours, theirs = _unique(key, references), _unique(key, candidates)
+    return {own: other for k, own in ours.items() if own and (other := theirs.get(k))}
 
 
-def _unique(key: Callable[[Segment], Hashable | None], side: Segments) -> dict[Hashable, Segment]:
-    keys = [key(segment) for segment in side]
-    counts = Counter(keys)
-    return {k: s for k, s in zip(keys, side, strict=True) if k is not None and counts[k] == 1}
+def _unique(
+    key: Callable[[Segment], Hashable | None], side: Segments
+) -> dict[Hashable, Segment | None]:
+    """Each key's only segment; None if it has several."""
+    found: dict[Hashable, Segment | None] = {None: None}
+    for segment in side:
+        own = key(segment)
+        found[own] = None if own in found else segment
+    return found
 
 
 def identity(segment: Segment) -> Hashable | None:
@@ -80,8 +85,10 @@ def _by_key_and_place(
 
     The same shapes pair first, then those that share most of their union, then those that meet.
     """
-    counts = Counter(map(key, references)) | Counter(map(key, candidates))
     links = by_key(key, references, candidates)
+    if len(links) == len(references) == len(candidates):
+        return links
+    counts = Counter(map(key, references)) | Counter(map(key, candidates))
     for repeated in (k for k, count in counts.items() if k is not None and count > 1):
         ours, theirs = (
             [s for s in side if key(s) == repeated] for side in (references, candidates)

@@ -77,6 +77,11 @@ class Workers:
             self._progress(share, step)
         self.check()
 
+    @property
+    def alone(self) -> bool:
+        """Whether all work runs on the calling thread."""
+        return not (self._threads or self._unstarted)
+
     def only_if(self, large: bool) -> Workers:
         """These workers; or for work that is quicker than waking a thread, the caller's alone."""
         return self if large else Workers(self._progress, self._cancel)
@@ -91,7 +96,7 @@ class Workers:
         items = list(items)
         values: list[Value] = []
         for item in items:
-            if (self._threads or self._unstarted) and len(items) - len(values) > 1:
+            if len(items) - len(values) > 1 and not self.alone:
                 nested = threading.get_ident() in self._at_work
                 # Sharing pays only once the other threads have nothing of their own left.
                 if not (nested and self._waiting) and not self._ended and self._start():

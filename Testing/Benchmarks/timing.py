@@ -31,11 +31,14 @@ class Case:
 
 
 def best_seconds(function, budget=_BUDGET_S, warm=False):
-    """The best of as many runs as fit the budget; a run that exceeds it is not repeated."""
+    """The best of as many runs as fit the budget.
+
+    A first run may pay for imports, so it stands alone only if it is far over the budget.
+    """
     if warm:
         function()
     times = []
-    while len(times) < _MOST_REPEATS and sum(times) < budget:
+    while len(times) < _MOST_REPEATS and sum(times) < budget * (5 if len(times) == 1 else 1):
         gc.collect()
         start = time.perf_counter()
         function()

@@ -24,6 +24,8 @@ from .samples import Samples, first_of_largest
 
 Offset = tuple[int, ...]
 _BLOCKS_IN_TASK = 1024
+_BLOCKS_IN_CALL = 128
+"""Calls so short let threads end together."""
 _WHOLE = np.empty(0, np.uint8)
 
 
@@ -36,6 +38,12 @@ class CellBoundaries:
     index: blocks.Index
     eighths: np.ndarray
     """For how much each cell counts; empty if all count whole."""
+
+    def chosen(self, numbers: Sequence[int]) -> CellBoundaries:
+        """Those boundaries, in that order."""
+        keys, boxes, trees, *rest = self.index
+        index = blocks.Index(keys, boxes.take(numbers), trees.take(numbers), *rest)
+        return CellBoundaries([self.masks[n] for n in numbers], self.tables, index, self.eighths)
 
 
 def on_one_lattice(
@@ -60,15 +68,15 @@ def _longest_edge_mm(mask: Mask) -> float:
     return float(np.linalg.norm(places[:, None] - places, axis=2).max())
 
 
-def whole_boundaries(masks: Sequence[Mask], pattern: Pattern) -> CellBoundaries | None:
-    return _indexed(masks, stored_cells(masks), pattern, _WHOLE)
+def whole_boundaries(masks: Sequence[Mask], pattern: Pattern) -> CellBoundaries:
+    found = _indexed(masks, stored_cells(masks), pattern, _WHOLE)
+    assert found  # No mask is empty.
+    return found
 
 
 def cell_boundary(mask: Mask, limit: Limit | None, convention: Convention) -> CellBoundaries | None:
     """None if the mask has no boundary inside the limit."""
     pattern = convention.pattern
-    if limit is None and convention.keys is None:
-        return whole_boundaries([mask], pattern)
     own = limited_cells(mask, limit)
     if convention.keys:
         keys = blocks.keys_of(convention.keys(own.cells.cases, own.known))
@@ -89,13 +97,35 @@ def both_ways_on_cells(
     first: CellBoundaries, second: CellBoundaries, offsets: Sequence[Offset], workers: Workers
 ) -> list[tuple[Directed, ...]]:
     """Both ways of each pair. `offsets` has where the second's first voxel lies in the first."""
-    ways = (
-        _Sweep(first, second, [(-i, -j, -k) for i, j, k in offsets]),
-        _Sweep(second, first, offsets),
-    )
-    calls = sorted((call for way in ways for call in way.calls()), key=lambda call: -call[0])
-    workers.map(lambda call: call[1](), calls)
-    return list(zip(ways[0].directed(), ways[1].directed(), strict=True))
+    ways = _Sweep(first, second, _reversed(offsets)), _Sweep(second, first, offsets)
+    return _both_ways(ways, workers)
+
+
+def both_ways_whole(
+    pairs: Sequence[OnLattice], pattern: Pattern, workers: Workers
+) -> list[tuple[Directed, ...]]:
+    """Both ways of each pair, without a limit. All masks must have the same axes."""
+    firsts, seconds, offsets = zip(*pairs, strict=True)
+    if not workers.alone:
+        ours, theirs = workers.map(lambda side: whole_boundaries(side, pattern), (firsts, seconds))
+        return both_ways_on_cells(ours, theirs, offsets, workers)
+    # One index and one sweep make half the calls, which are most of a small pair's time.
+    sources, count = whole_boundaries(firsts + seconds, pattern), len(pairs)
+    targets = sources.chosen([*range(count, 2 * count), *range(count)])
+    return _both_ways([_Sweep(sources, targets, [*_reversed(offsets), *offsets])], workers)
+
+
+def _reversed(offsets: Sequence[Offset]) -> list[Offset]:
+    return [(-i, -j, -k) for i, j, k in offsets]
+
+
+def _both_ways(sweeps: Sequence[_Sweep], workers: Workers) -> list[tuple[Directed, ...]]:
+    """`sweeps` hold each pair's way there, and then each pair's way back."""
+    least = _BLOCKS_IN_TASK if workers.alone else _BLOCKS_IN_CALL
+    calls = [call for sweep in sweeps for call in sweep.calls(least)]
+    workers.map(lambda call: call[1](), sorted(calls, key=lambda call: -call[0]))
+    ways = [way for sweep in sweeps for way in sweep.directed()]
+    return list(zip(ways[: len(ways) // 2], ways[len(ways) // 2 :], strict=True))
 
 
 class _Sweep:
@@ -117,23 +147,19 @@ class _Sweep:
         self._samples = np.empty((2, sources.index.blocks["triangles"][-1]))
         self._outcomes = np.empty((len(self._tasks), OUTCOME_SIZE))
 
-    def calls(self) -> Iterator[tuple[int, Callable[[], None]]]:
+    def calls(self, least: int) -> Iterator[tuple[int, Callable[[], None]]]:
         """What must be called, each with its number of blocks. Small tasks share a call."""
-        first = 0
-        for end, task in enumerate(self._tasks, 1):
-            size = task[2] - self._tasks[first][1]
-            if size >= _BLOCKS_IN_TASK // 2 or end == len(self._tasks):
+        first = size = 0
+        for end, (_, start, stop, *_) in enumerate(self._tasks, 1):
+            size += stop - start
+            if size >= least or end == len(self._tasks):
                 yield size, partial(self._measure, slice(first, end))
-                first = end
+                first, size = end, 0
 
     def _measure(self, span: slice) -> None:
-        sources, tasks, work = (
-            self._sources,
-            np.array(self._tasks[span], np.int64),
-            np.empty(1, WORK),
-        )
+        sources, tasks = self._sources, np.array(self._tasks[span], np.int64)
         both = sources.tables, sources.index, self._targets.index, sources.eighths
-        sweep(*both, self._accuracy, tasks, self._samples, self._outcomes[span], work)
+        sweep(*both, self._accuracy, tasks, self._samples, self._outcomes[span], np.empty(1, WORK))
 
     def directed(self) -> Iterator[Directed]:
         by_pair: list[list[list[float]]] = [[] for _ in self._targets.masks]

@@ -62,7 +62,5 @@ def _side(
 ) -> CellBoundaries:
     """Of an input's boundaries, those that are that side of the pairs, in their order."""
     places = {name: place for place, name in enumerate(_masks(given))}
-    taken = [places[pair.name] for pair in pairs]
-    index = whole.index._replace(boxes=whole.index.boxes[taken], trees=whole.index.trees[taken])
     masks = [mask for pair in pairs if isinstance(mask := pair.shapes[side], Mask)]
-    return replace(whole, masks=masks, index=index)
+    return replace(whole.chosen([places[pair.name] for pair in pairs]), masks=masks)
