@@ -22,8 +22,14 @@ def turned(pieces: np.ndarray, first: np.ndarray) -> np.ndarray:
     return np.take_along_axis(pieces, turns[:, :, None], axis=1).transpose(1, 0, 2)
 
 
+def edge_lengths(pieces: np.ndarray) -> np.ndarray:
+    """Edge n starts at corner n."""
+    edges = pieces.take([1, 2, 0], axis=1) - pieces
+    return np.sqrt(np.einsum("nij,nij->ni", edges, edges))
+
+
 def halved(pieces: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    """Each triangle as two, split on its longest edge. Edge n starts at corner n."""
+    """Each triangle as two, split on the longest of its `edge_lengths`."""
     a, b, c = turned(pieces, edges.argmax(axis=1))
     middles = (a + b) / 2
     return np.concatenate([np.stack([a, middles, c], 1), np.stack([middles, b, c], 1)])
@@ -33,7 +39,7 @@ def halved_until(pieces: np.ndarray, longest_mm: float) -> np.ndarray:
     """The triangles in pieces that have no longer edge."""
     short = []
     while len(pieces):
-        edges = np.linalg.norm(pieces - np.roll(pieces, -1, axis=1), axis=2)
+        edges = edge_lengths(pieces)
         long = edges.max(axis=1) > longest_mm
         short.append(pieces[~long])
         pieces = halved(pieces[long], edges[long])

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...kernels.mesh import checks as meshes
 from ..solid import Solid
-from .clipping import bisected, cut, halved, halved_until, turned
+from .clipping import bisected, cut, edge_lengths, halved, halved_until, turned
 from .raygrid import winding_numbers
 
 _COARSEST = 1 / 32
@@ -60,7 +60,7 @@ def exposed_triangles(
         buried = _buried(pieces, solid, step_mm)
         if not (kept or buried.any()):
             return None
-        edges = np.linalg.norm(pieces - np.roll(pieces, -1, axis=1), axis=2)
+        edges = edge_lengths(pieces)
         lengths, bent = edges.max(axis=1), _are_mixed(buried)
         crossed = _are_mixed(buried[:, 1:]) & (lengths <= _LONGEST_CUT * accuracy_mm)
         parts, exposed, straight = _cut(
@@ -84,7 +84,7 @@ def _in_strips(
     pieces: np.ndarray, longest_mm: float, boxes: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The pieces with long slivers cut across; and apart from them, the strips that meet no box."""
-    edges = np.linalg.norm(pieces - np.roll(pieces, -1, axis=1), axis=2)
+    edges = edge_lengths(pieces)
     lengths = edges.max(axis=1)
     heights = np.linalg.norm(_normals(pieces), axis=1) / lengths.clip(1e-300)
     widths = heights.clip(longest_mm / 2)
@@ -177,7 +177,7 @@ def _between(probes: np.ndarray, steps: np.ndarray, solid: Solid) -> np.ndarray:
     if len(twice := np.flatnonzero((outer == 0) & (inner > 1))):
         shells = np.tile(probes[..., 3].ravel()[twice].round().astype(int), 2)
         ranks = solid.shells.of_vertices, np.arange(len(solid.shells.volumes)), shells
-        earlier = winding_numbers(solid, solid.bounds, np.vstack(sides[:, twice]), ranks)
+        earlier = winding_numbers(solid, solid.bounds, sides[:, twice].reshape(-1, 3), ranks)
         buried[twice] = earlier[len(twice) :] > earlier[: len(twice)]
     return buried.reshape(probes.shape[:-1]) & steps.any(axis=-1)
 

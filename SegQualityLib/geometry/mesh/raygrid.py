@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -128,20 +129,14 @@ def winding_numbers(
     `ranks` has each vertex's shell, and the ranks of the shells and of the points. With it, a point
     sees only shells ranked before it.
     """
-    found = np.zeros(len(points_ras), np.int32)
-    within = (points_ras >= bounds[0]) & (points_ras <= bounds[1])
-    near = np.flatnonzero(within[:, 0] & within[:, 1] & within[:, 2])  # Quicker than `all`.
-    if not len(near):
-        return found
+    points = np.require(points_ras, float, ["C", "A", "W"])
     # A bin for each point, or for a few triangles if those are more, up to a few million.
-    across = min(2048.0, np.sqrt(max(len(near), len(mesh.triangles) / 8)))
-    grid = RayGrid.oblique(bounds, float(np.linalg.norm(bounds[1] - bounds[0])) / across / 1.5)
-    own = (
-        (np.zeros(len(mesh.vertices), np.uint32), np.zeros(1, int), np.ones(len(near), int))
-        if ranks is None
-        else (*ranks[:2], ranks[2][near])
+    across = min(2048.0, math.sqrt(max(1, len(points), len(mesh.triangles) / 8)))
+    grid = RayGrid.oblique(bounds, math.dist(*bounds.tolist()) / across / 1.5)
+    own = ranks or (
+        np.zeros(len(mesh.vertices), np.uint32),
+        np.zeros(1, int),
+        np.ones(len(points), int),
     )
     seen = mesh.vertices, mesh.triangles
-    points = points_ras.take(near, axis=0)
-    found[near] = windings(seen, points, own, grid.frame, grid.rows, grid.columns)
-    return found
+    return windings(seen, bounds, points, own, grid.frame, grid.rows, grid.columns)

@@ -12,7 +12,7 @@ import numpy as np
 from ..compiling import as_int, bare_kernel, inline
 from ..lanes import extremes, where_less
 from ..pointers import numbers
-from ..vectors import dot, row, triple
+from ..vectors import Vector, dot, row, triple
 
 
 def project(vertices: np.ndarray, frame: np.ndarray, shift: int) -> tuple[np.ndarray, np.ndarray]:
@@ -26,13 +26,25 @@ def project(vertices: np.ndarray, frame: np.ndarray, shift: int) -> tuple[np.nda
 def _project(
     vertices: np.ndarray, frame: np.ndarray, steps: float, lattice: np.ndarray, depths: np.ndarray
 ) -> None:
-    across, up = triple(frame, as_int(0), 1), triple(frame, as_int(4), 1)
-    along, offset = triple(frame, as_int(8), 1), triple(frame, as_int(3), 4)
+    view = frame_rows(frame)
     for index in range(len(vertices)):
-        vertex, point = row(vertices, index), numbers(lattice, 2 * index)
-        point[0] = np.int32((dot(across, vertex) + offset[0]) * steps + 0.5)
-        point[1] = np.int32((dot(up, vertex) + offset[1]) * steps + 0.5)
-        depths[index] = dot(along, vertex) + offset[2]
+        point = numbers(lattice, 2 * index)
+        point[0], point[1], depths[index] = seen(view, steps, row(vertices, index))
+
+
+@inline
+def frame_rows(frame: np.ndarray) -> tuple[Vector, ...]:
+    """What `seen` takes: the three axes and the offset."""
+    across, up = triple(frame, as_int(0), 1), triple(frame, as_int(4), 1)
+    return across, up, triple(frame, as_int(8), 1), triple(frame, as_int(3), 4)
+
+
+@inline
+def seen(view: tuple[Vector, ...], steps: float, point: Vector) -> tuple[Any, Any, float]:
+    """A point's lattice point and its depth."""
+    across, up, along, offset = view
+    x, y = dot(across, point) + offset[0], dot(up, point) + offset[1]
+    return np.int32(x * steps + 0.5), np.int32(y * steps + 0.5), dot(along, point) + offset[2]
 
 
 @inline

@@ -10,8 +10,8 @@ import numpy as np
 from ..compiling import as_int, bare_kernel, inline
 from ..lanes import WIDTH, greater, lesser, load, store, where_less
 from ..pointers import numbers
-from ..vectors import row
-from .shadows import lattice_point, least_inside, project, shadow_box
+from ..vectors import Vector, row
+from .shadows import frame_rows, lattice_point, least_inside, project, seen, shadow_box
 
 LATTICE_BITS = 26
 """On so fine a lattice, the edge functions are exact in doubles."""
@@ -23,6 +23,7 @@ _WIDE = 12
 
 def windings(
     mesh: tuple[np.ndarray, np.ndarray],
+    bounds: np.ndarray,
     points: np.ndarray,
     ranks: tuple[np.ndarray, np.ndarray, np.ndarray],
     frame: np.ndarray,
@@ -38,11 +39,12 @@ def windings(
     taller = min(2, (16 * WIDTH * len(points) // (rows * columns)).bit_length() // 3)
     shifts = shift, shift + taller
     starts, before = np.zeros((2, (rows >> taller) + 2, columns + 2), np.int32)
-    packets = np.zeros(((len(points) // WIDTH + 1) * _FIELDS, WIDTH))
+    packets = np.zeros(((len(points) // WIDTH + 2) * _FIELDS, WIDTH))
     places, near = np.empty(len(points), np.int64), np.empty(len(triangles), np.int32)
-    _sort_into_bins(
-        *project(points, frame, shift), ranks[2], shifts, starts, before, packets, places
-    )
+    if not _sort_into_bins(
+        points, bounds, frame, ranks[2], shifts, starts, before, packets, places
+    ):
+        return np.zeros(len(points))
     lattice, depths = project(vertices, frame, shift)
     near = near[: _list_near(lattice, triangles, shifts, before, near)]
     _add_windings(lattice, depths, triangles, near, shifts, starts, *ranks[:2], packets)
@@ -52,33 +54,50 @@ def windings(
 @bare_kernel
 def _sort_into_bins(
     points: np.ndarray,
-    depths: np.ndarray,
+    bounds: np.ndarray,
+    frame: np.ndarray,
     ranks: np.ndarray,
     shifts: tuple[int, int],
     starts: np.ndarray,
     before: np.ndarray,
     packets: np.ndarray,
     places: np.ndarray,
-) -> None:
-    """`places` gets where each point lies in the flat `packets`. `starts[row, column]` is how many
-    points precede a bin, and `before[row, column]` how many lie in earlier rows and columns."""
-    rows, width = starts.shape
-    begins, total = numbers(starts, 0), 0
+) -> int:
+    """Returns how many points lie within the bounds. Only those are put into `packets`.
+
+    `places` gets where each lies in the flat `packets`; for the others, a lane to spare.
+    `starts[row, column]` is how many points precede a bin, and `before[row, column]` how many lie
+    in earlier rows and columns.
+    """
+    (rows, width), view, steps = starts.shape, frame_rows(frame), float(1 << shifts[0])
+    begins, total, low, high = numbers(starts, 0), 0, row(bounds, 0), row(bounds, 1)
     for index in range(len(points)):
-        x, y = lattice_point(points, index)
-        places[index] = (y >> shifts[1]) * width + (x >> shifts[0])
-        begins[places[index]] += 1
+        point, places[index] = row(points, index), -1
+        if _is_within(point, low, high):
+            x, y, _ = seen(view, steps, point)
+            places[index] = (y >> shifts[1]) * width + (x >> shifts[0])
+            begins[places[index]] += 1
     for line in range(rows - 1):
         own, sums, first = numbers(starts, line * width), numbers(before, line * width), total
         for column in range(width):
             sums[width + column] = sums[column] + total - first
             own[column] = total = total + own[column]
     for index in range(len(points)):
+        if places[index] < 0:
+            places[index] = (len(packets) - _FIELDS) * WIDTH
+            continue
         begins[places[index]] = place = begins[places[index]] - 1
         places[index] = place + (place & -WIDTH) * (_FIELDS - 1)
-        at, (x, y) = numbers(packets, places[index]), lattice_point(points, index)
-        at[_X * WIDTH], at[_Y * WIDTH] = x, y
-        at[_DEPTH * WIDTH], at[_RANK * WIDTH] = depths[index], ranks[index]
+        at = numbers(packets, places[index])
+        at[_X * WIDTH], at[_Y * WIDTH], at[_DEPTH * WIDTH] = seen(view, steps, row(points, index))
+        at[_RANK * WIDTH] = ranks[index]
+    return total
+
+
+@inline
+def _is_within(point: Vector, low: Vector, high: Vector) -> bool:
+    (x, y, z), (a, b, c), (d, e, f) = point, low, high
+    return (a <= x) & (x <= d) & (b <= y) & (y <= e) & (c <= z) & (z <= f)
 
 
 @bare_kernel
