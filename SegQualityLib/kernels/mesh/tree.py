@@ -129,9 +129,13 @@ def _curve_keys(
         place = dot(across, at) + offset[0], dot(up, at) + offset[1], dot(along, at) + offset[2]
         # A key that overflowed would unbalance the tree beyond what a walk's stack can hold.
         x, y, z = least(greatest(place, (0.0, 0.0, 0.0)), (last, last, last))
+        keys[index] = int(x) << 42 | int(y) << 21 | int(z)
+    # In a loop of its own, the lookups of several triangles overlap.
+    for index in range(len(triangles)):
         code = state = 0
         for bit in range(bits - 3, -1, -3):
-            cell = (int(x) >> bit & 7) << 6 | (int(y) >> bit & 7) << 3 | int(z) >> bit & 7
+            ijk = keys[index] >> bit
+            cell = ijk >> 36 & 0o700 | ijk >> 18 & 0o70 | ijk & 0o7
             entry = as_int(_HILBERT[np.uint64(state | cell)])
             code, state = code << 9 | entry & 511, entry & ~511
         keys[index] = code << index_bits | index
