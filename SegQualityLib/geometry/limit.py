@@ -13,7 +13,7 @@ from ..runtime.lazy import once
 from ..runtime.threads import Workers
 from .grid import LATTICE_TOLERANCE_VOXELS, Grid, shifted
 from .mask import Mask, mask_of
-from .mesh.clipping import bisected, cut, halved_until
+from .mesh.clipping import bisected, cut, halved_until, in_strips
 from .shape import Shape, box_corners, transformed
 from .solid import Solid
 from .surface import Surface
@@ -72,7 +72,8 @@ class Limit(ABC):
         """The part of `surface` inside, left open, without faces that lie on the boundary."""
         size = float(np.ptp(surface.bounds(), axis=0).max())
         longest_mm = np.clip(self.detail_mm, size / _MOST_PIECES, size / _FEWEST_PIECES)
-        pieces = halved_until(surface.vertices[surface.triangles], longest_mm)
+        pieces = np.vstack(in_strips(surface.vertices[surface.triangles], longest_mm))
+        pieces = halved_until(pieces, longest_mm)
         inside = self.contains(pieces.reshape(-1, 3)).reshape(-1, 3)
         mixed = inside.any(axis=1) != inside.all(axis=1)
         parts, kept = cut(

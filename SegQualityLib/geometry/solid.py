@@ -87,6 +87,7 @@ def _cavities(mesh: Solid, pieces: meshes.Shells, own_vertices: int) -> np.ndarr
     probes, first = np.unique(faces, return_index=True)
     points = 0.999 * mesh.vertices[probes] + 0.001 * mesh.vertices[faces[first // 3]].mean(axis=1)
     owners = shells[probes]
+    ranks *= len(mesh.triangles)
     around = winding_numbers(mesh, mesh.bounds, points, (shells, ranks, ranks[owners]))
     free = np.bincount(owners, around * signs[owners] >= 0, len(volumes))
     return suspects & (free == 0)

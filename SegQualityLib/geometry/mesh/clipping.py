@@ -14,6 +14,8 @@ from ..solid import Solid
 
 Crossings = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """From points inside, and as many outside, to where the segments between them cross over."""
+_SLIVER = 8
+"""A triangle so many times as long as it is high would be halved into far too many pieces."""
 
 
 def turned(pieces: np.ndarray, first: np.ndarray) -> np.ndarray:
@@ -33,6 +35,38 @@ def halved(pieces: np.ndarray, edges: np.ndarray) -> np.ndarray:
     a, b, c = turned(pieces, edges.argmax(axis=1))
     middles = (a + b) / 2
     return np.concatenate([np.stack([a, middles, c], 1), np.stack([middles, b, c], 1)])
+
+
+def normals(pieces: np.ndarray) -> np.ndarray:
+    return np.cross(pieces[:, 1, :3] - pieces[:, 0, :3], pieces[:, 2, :3] - pieces[:, 0, :3])
+
+
+def heights(pieces: np.ndarray) -> np.ndarray:
+    """Over each triangle's longest edge."""
+    return np.linalg.norm(normals(pieces), axis=1) / edge_lengths(pieces).max(axis=1).clip(1e-300)
+
+
+def in_strips(pieces: np.ndarray, longest_mm: float) -> tuple[np.ndarray, np.ndarray]:
+    """The triangles that are not long slivers, and the others cut across."""
+    edges = edge_lengths(pieces)
+    lengths, widths = edges.max(axis=1), np.full(len(pieces), longest_mm / 2)
+    long = lengths > _SLIVER * widths
+    widths[long] = heights(pieces[long]).clip(longest_mm / 2)
+    thin = lengths > _SLIVER * widths
+    # The height on the longest edge parts each into two wedges, whose tips are that edge's ends.
+    a, b, top = turned(pieces[thin], edges[thin].argmax(axis=1))
+    foot = a + (b - a) * (((top - a) * (b - a)).sum(axis=1) / lengths[thin] ** 2)[:, None]
+    tips, lefts, rights = np.vstack([a, b]), np.vstack([foot, top]), np.vstack([top, foot])
+    reaches = np.linalg.norm(np.vstack([foot, foot]) - tips, axis=1)
+    counts = np.ceil(reaches / np.tile(widths[thin], 2)).astype(int)
+    own = np.arange(len(tips)).repeat(counts)
+    numbers = np.arange(len(own)) - own.searchsorted(own)
+    p, q, r, s = (
+        tips[own] + (ends - tips)[own] * ((numbers + further) / counts[own])[:, None]
+        for ends, further in ((lefts, 0), (lefts, 1), (rights, 1), (rights, 0))
+    )
+    strips = np.vstack([np.stack([p, q, r], axis=1), np.stack([p, r, s], axis=1)[numbers > 0]])
+    return pieces[~thin], strips
 
 
 def halved_until(pieces: np.ndarray, longest_mm: float) -> np.ndarray:

@@ -1,6 +1,6 @@
 """The part of a mesh that is not buried inside its own solid.
 
-Here the corners of pieces, and points on them, have a fourth coordinate: their shell's number.
+Here the corners of pieces, and points on them, have a fourth coordinate: their triangle's number.
 """
 
 from __future__ import annotations
@@ -11,8 +11,8 @@ import numpy as np
 
 from ...kernels.mesh import checks as meshes
 from ..solid import Solid
-from .clipping import bisected, cut, edge_lengths, halved, halved_until, turned
-from .raygrid import winding_numbers
+from .clipping import bisected, cut, edge_lengths, halved, halved_until, heights, in_strips, normals
+from .raygrid import RAY, winding_numbers
 
 _COARSEST = 1 / 32
 """Of the box where shells meet: the longest edge that is probed."""
@@ -24,8 +24,8 @@ _STEP = 1e-6
 """Of the mesh's size: how far from a face its two sides are probed."""
 _ROUNDING, _LONGEST_STEP = 2.0**-22, 1e-4
 """Files round to this share of a coordinate. The step clears that, up to this share of the size."""
-_SLIVER = 8
-"""A triangle so many times as long as it is high would be halved into far too many pieces."""
+_GRAZING = 0.01
+"""A ray that meets a face at a lower slope is followed no farther than at this one."""
 _PROBES = 0.01 + 0.97 * np.vstack([np.full(3, 1 / 3), np.eye(3)])
 """A triangle's centroid and points next to its corners, as weights of the corners."""
 _SAMPLE, _NOTABLE = 400, 0.01
@@ -41,10 +41,11 @@ def exposed_triangles(
     boxes = _shared_boxes(solid)
     whole_mm, rounding_mm = np.ptp(solid.bounds, axis=0).max(), _ROUNDING * abs(solid.bounds).max()
     step_mm = float(np.clip(rounding_mm, _STEP * whole_mm, _LONGEST_STEP * whole_mm))
-    triangles = solid.triangles  # These are welded, and so have shells.
+    triangles, numbers = solid.triangles, np.arange(len(solid.triangles), dtype=np.int32)
     if solid.cap_area_mm2:
-        triangles = triangles[triangles.max(axis=1) < len(vertices)]
-    if _passes_through_itself(triangles, solid, step_mm):
+        numbers = numbers[triangles.max(axis=1) < len(vertices)]
+        triangles = triangles[numbers]
+    if _passes_through_itself(numbers, solid, step_mm):
         boxes = solid.bounds[None]
     if not len(boxes):
         return None
@@ -54,7 +55,7 @@ def exposed_triangles(
     kept: list[np.ndarray] = []
     longest_mm = max(_COARSEST * size_mm, np.sqrt(solid.area_mm2 / 1e5))
     accuracy_mm = max(min(_ACCURACY_MM, _ACCURACY * size_mm), step_mm)
-    pieces, afar = _in_strips(_pieces(triangles.compress(near, axis=0), solid), longest_mm, boxes)
+    pieces, afar = _in_strips(_pieces(numbers[near], solid), longest_mm, boxes)
     pieces = halved_until(pieces, longest_mm)
     while len(pieces):
         buried = _buried(pieces, solid, step_mm)
@@ -76,35 +77,19 @@ def exposed_triangles(
     return np.concatenate([vertices[triangles[~near]], *(p[..., :3] for p in (afar, *kept))])
 
 
-def _pieces(triangles: np.ndarray, solid: Solid) -> np.ndarray:
-    return np.dstack([solid.vertices.take(triangles, axis=0), solid.shells.of_vertices[triangles]])
+def _pieces(numbers: np.ndarray, solid: Solid) -> np.ndarray:
+    corners = solid.vertices.take(solid.triangles.take(numbers, axis=0), axis=0)
+    return np.dstack([corners, numbers.repeat(3).reshape(-1, 3)])
 
 
 def _in_strips(
     pieces: np.ndarray, longest_mm: float, boxes: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The pieces with long slivers cut across; and apart from them, the strips that meet no box."""
-    edges = edge_lengths(pieces)
-    lengths = edges.max(axis=1)
-    heights = np.linalg.norm(_normals(pieces), axis=1) / lengths.clip(1e-300)
-    widths = heights.clip(longest_mm / 2)
-    thin = lengths > _SLIVER * widths
-    # The height on the longest edge parts each into two wedges, whose tips are that edge's ends.
-    a, b, top = turned(pieces[thin], edges[thin].argmax(axis=1))
-    foot = a + (b - a) * (((top - a) * (b - a)).sum(axis=1) / lengths[thin] ** 2)[:, None]
-    tips, lefts, rights = np.vstack([a, b]), np.vstack([foot, top]), np.vstack([top, foot])
-    reaches = np.linalg.norm(np.vstack([foot, foot]) - tips, axis=1)
-    counts = np.ceil(reaches / np.tile(widths[thin], 2)).astype(int)
-    own = np.arange(len(tips)).repeat(counts)
-    numbers = np.arange(len(own)) - own.searchsorted(own)
-    p, q, r, s = (
-        tips[own] + (ends - tips)[own] * ((numbers + further) / counts[own])[:, None]
-        for ends, further in ((lefts, 0), (lefts, 1), (rights, 1), (rights, 0))
-    )
-    strips = np.vstack([np.stack([p, q, r], axis=1), np.stack([p, r, s], axis=1)[numbers > 0]])
+    stout, strips = in_strips(pieces, longest_mm)
     corners = np.ascontiguousarray(strips[..., :3]).reshape(-1, 3)
     near = meshes.touching(corners, np.arange(len(corners), dtype=np.int32).reshape(-1, 3), boxes)
-    return np.vstack([pieces[~thin], strips[near]]), strips[~near]
+    return np.vstack([stout, strips[near]]), strips[~near]
 
 
 def _are_mixed(buried: np.ndarray) -> np.ndarray:
@@ -120,7 +105,7 @@ def _cut(
     crossings = partial(bisected, lambda points: ~_between(points, steps, solid), times)
     parts, kept = cut(pieces, exposed, crossings)
     _, start, end = parts[: len(pieces)].transpose(1, 0, 2)
-    aside = _cross(end - start, steps)
+    aside = _as_moves(np.cross((end - start)[:, :3], steps[:, :3]))
     aside *= accuracy_mm / np.linalg.norm(aside, axis=1, keepdims=True).clip(1e-300)
     probes = (start + end)[:, None] / 2 + aside[:, None] * [[1], [-1]]
     return parts, kept, _are_mixed(_between(probes, steps[:, None], solid))
@@ -136,10 +121,10 @@ def _beside(pieces: np.ndarray, lengths: np.ndarray, bent: np.ndarray) -> np.nda
     return near
 
 
-def _passes_through_itself(triangles: np.ndarray, solid: Solid, step_mm: float) -> bool:
+def _passes_through_itself(numbers: np.ndarray, solid: Solid, step_mm: float) -> bool:
     """Whether a sample of the triangles shows buried walls, which one shell may have by itself."""
-    chosen = np.linspace(0, len(triangles) - 1, min(len(triangles), _SAMPLE)).astype(int)
-    buried = _buried(_pieces(triangles[chosen], solid), solid, step_mm, _PROBES[:1])
+    chosen = np.linspace(0, len(numbers) - 1, min(len(numbers), _SAMPLE)).astype(int)
+    buried = _buried(_pieces(numbers[chosen], solid), solid, step_mm, _PROBES[:1])
     return int(buried.sum()) > _NOTABLE * len(chosen)
 
 
@@ -151,35 +136,44 @@ def _buried(
     return np.vstack([_between(weights @ p, _steps(p, step_mm)[:, None], solid) for p in some])
 
 
-def _cross(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return np.column_stack([np.cross(first[:, :3], second[:, :3]), np.zeros(len(first))])
-
-
-def _normals(pieces: np.ndarray) -> np.ndarray:
-    return _cross(pieces[:, 1] - pieces[:, 0], pieces[:, 2] - pieces[:, 0])
+def _as_moves(vectors: np.ndarray) -> np.ndarray:
+    """With a fourth coordinate that leaves a point on its triangle."""
+    return np.column_stack([vectors, np.zeros(len(vectors))])
 
 
 def _steps(pieces: np.ndarray, step_mm: float) -> np.ndarray:
     """Along each piece's normal; 0 for one of no area."""
-    normals = _normals(pieces)
-    lengths = np.linalg.norm(normals, axis=1, keepdims=True)
-    return step_mm * normals / np.where(lengths, lengths, 1)
+    upright = normals(pieces)
+    lengths = np.linalg.norm(upright, axis=1, keepdims=True)
+    return _as_moves(step_mm * upright / np.where(lengths, lengths, 1))
 
 
 def _between(probes: np.ndarray, steps: np.ndarray, solid: Solid) -> np.ndarray:
-    """Whether the solid lies a step to either side of each probe, or an earlier shell's face does.
-
-    So where the faces of several shells coincide, only the first is left.
-    """
+    """Whether the solid lies a step to either side of each probe, or an earlier face lies there."""
     sides = np.stack([probes + steps, probes - steps])[..., :3].reshape(2, -1, 3)
     outer, inner = winding_numbers(solid, solid.bounds, sides.reshape(-1, 3)).reshape(2, -1)
     buried = (outer != 0) & (inner != 0)
     if len(twice := np.flatnonzero((outer == 0) & (inner > 1))):
-        shells = np.tile(probes[..., 3].ravel()[twice].round().astype(int), 2)
-        ranks = solid.shells.of_vertices, np.arange(len(solid.shells.volumes)), shells
-        earlier = winding_numbers(solid, solid.bounds, sides[:, twice].reshape(-1, 3), ranks)
-        buried[twice] = earlier[len(twice) :] > earlier[: len(twice)]
+        points, moves = (a.reshape(-1, 4)[twice] for a in np.broadcast_arrays(probes, steps))
+        buried[twice] = _on_earlier_face(points, moves[:, :3], solid)
     return buried.reshape(probes.shape[:-1]) & steps.any(axis=-1)
+
+
+def _on_earlier_face(probes: np.ndarray, steps: np.ndarray, solid: Solid) -> np.ndarray:
+    """Where faces coincide, only the first is left: that of the first shell, and first in that."""
+    numbers, step_mm = probes[:, 3].round().astype(int), np.linalg.norm(steps[0])
+    corners, points = _pieces(numbers, solid)[..., :3], probes[:, :3]
+    # A probe on its triangle's edge must not be taken to lie on the neighbour.
+    inwards = step_mm / heights(corners).clip(step_mm)
+    points = points + (corners.mean(axis=1) - points) * inwards[:, None]
+    # The earlier triangles are no closed surface, so both sides must be probed on one ray.
+    slopes = steps @ RAY / step_mm
+    moves = np.outer(step_mm / np.copysign(np.abs(slopes).clip(_GRAZING), slopes), RAY)
+    shells, bounds = solid.shells.of_vertices, solid.bounds + [[-1], [1]] * np.abs(moves).max(0) * 2
+    firsts = np.arange(len(solid.shells.volumes), dtype=np.int64) * len(solid.triangles)
+    ranks = shells, firsts, np.tile(firsts[shells[solid.triangles[numbers, 0]]] + numbers, 2)
+    earlier = winding_numbers(solid, bounds, np.vstack([points + moves, points - moves]), ranks)
+    return earlier[len(points) :] > earlier[: len(points)]
 
 
 def _shared_boxes(solid: Solid) -> np.ndarray:

@@ -37,6 +37,7 @@ def _oblique_axes() -> np.ndarray:
 
 
 _OBLIQUE = _oblique_axes()
+RAY = _OBLIQUE[2]
 
 
 class Mesh(Protocol):
@@ -127,7 +128,8 @@ def winding_numbers(
     """How often a closed mesh winds round each point: 1 inside, 0 outside.
 
     `ranks` has each vertex's shell, and the ranks of the shells and of the points. With it, a point
-    sees only shells ranked before it.
+    counts only the triangles ranked before it, by their shell's rank plus their own number, that
+    its ray meets along `RAY`.
     """
     points = np.require(points_ras, float, ["C", "A", "W"])
     # A bin for each point, or for a few triangles if those are more, up to a few million.
@@ -135,8 +137,8 @@ def winding_numbers(
     grid = RayGrid.oblique(bounds, math.dist(*bounds.tolist()) / across / 1.5)
     own = ranks or (
         np.zeros(len(mesh.vertices), np.uint32),
-        np.zeros(1, int),
-        np.ones(len(points), int),
+        np.zeros(1, np.int64),
+        np.full(len(points), len(mesh.triangles), np.int64),
     )
     seen = mesh.vertices, mesh.triangles
     return windings(seen, bounds, points, own, grid.frame, grid.rows, grid.columns)

@@ -32,7 +32,8 @@ def windings(
 ) -> np.ndarray:
     """The signed crossings beyond each point, of those triangles that are ranked before it.
 
-    `ranks` has each vertex's shell, and the ranks of the shells and of the points.
+    `ranks` has each vertex's shell, and the ranks of the shells and of the points. A triangle's is
+    its shell's plus its own number.
     """
     (vertices, triangles), shift = mesh, LATTICE_BITS - max(rows, columns).bit_length()
     # Where points are dense, rows are joined, so that a packet is about as tall as it is wide.
@@ -179,7 +180,7 @@ def _add_windings(
         triangle = row(triangles, near[index])
         (left, bottom), (right, top) = shadow_box(lattice, triangle)
         turn, shadow = _shadow(lattice, depths, triangle)
-        rank, packet = ranks[shells[np.uint64(triangle[0])]], as_int(0)
+        rank, packet = ranks[shells[np.uint64(triangle[0])]] + near[index], as_int(0)
         for line in range(bottom >> up, (top >> up) + 1):
             first, last = left, right
             if (right - left) >> across > _WIDE:

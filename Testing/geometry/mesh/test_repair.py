@@ -1,3 +1,6 @@
+from functools import reduce
+from operator import add
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -120,3 +123,15 @@ def test_shells_still_touch_in_single_precision_far_from_the_origin(seed):
     mesh = joined(box((0, 0, 0), (10, 10, 10)), box((10, 2, 3), (15, 8, 7))).moved(motion)
     stored = mesh.with_vertices(mesh.vertices.astype(np.float32).astype(float))
     assert stored.surface().area_mm2 == approx(600 + 5 * 20, rel=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_boxes_that_share_planes_and_corners_have_the_area_of_their_union(seed):
+    """As an STL file holds them: welding joins the shells, and the faces come in any order."""
+    random = np.random.default_rng(seed)
+    lows = random.integers(0, 2, (random.integers(2, 5), 3)) * 4 * (seed % 2)
+    shells = [box(low, low + 5 * random.integers(1, 4, 3), random.integers(1, 3)) for low in lows]
+    union = solids.surface_of(reduce(add, map(solids.manifold_of, shells)))
+    mesh = joined(*shells).moved(solids.rigid_motion(random) if seed % 3 else np.eye(4))
+    stored = sq.Surface.of_pieces(mesh.vertices[random.permutation(mesh.triangles)])
+    assert stored.surface().area_mm2 == approx(union.area_mm2, rel=2e-4)
