@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .compiling import as_int, inline, kernel
-from .pointers import Pointer, numbers
-from .vectors import Vector, cross, dot, mapped, minus, row, set_row
+from .pointers import Pointer, numbers, put
+from .vectors import Vector, cross, dot, mapped, minus, row
 
 WORD = 8
 """Rows of cases are padded to this many, so that they can be skipped a word at a time."""
@@ -164,7 +164,7 @@ def _triangulate(
                     home = (k + dk) & 1, np.uint64(j + dj), np.uint64(i + di), homes[point, 3] & 3
                     if known[home] <= (layer_start if dk else last_start):
                         x, y, z = row(places, point)
-                        set_row(vertices, used, mapped(affine, (i + x, j + y, k + z)))
+                        put(vertices, used, mapped(affine, (i + x, j + y, k + z)))
                         used += 1
                         known[home] = used
                     triangles[np.uint64(made), corner] = known[home] - 1

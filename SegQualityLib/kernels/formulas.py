@@ -34,7 +34,7 @@ def is_straight(function: Callable[..., Any]) -> bool:
 
 
 def formula(function: Callable[..., Any]) -> Any:
-    """It may call no method, and index a tuple only by a constant."""
+    """It may call no method, compare no tuples, and index one only by a constant."""
 
     def define(typing: Any, *kinds: Any) -> Any:
         def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -163,11 +163,20 @@ class _Value:
     def __iter__(self) -> Any:  # Or Python would read items without end.
         raise TypeError(f"A formula can unpack only tuples, not {self.kind}.")
 
+    def __bool__(self) -> bool:  # Or `in`, and comparisons of tuples, would take it as true.
+        raise TypeError("A formula cannot compare tuples, or look in one.")
+
 
 def _hand_over(name: str) -> None:
     function = getattr(operator, f"__{name}__")
     setattr(_Value, f"__{name}__", lambda a, *others: a.run.call(function, a, *others))
     setattr(_Value, f"__r{name}__", lambda b, a: b.run.call(function, a, b))
+    if own := getattr(operator, f"__i{name}__", None):
+
+        def in_place(a: _Value, b: Any) -> Any:
+            return a.run.call(own if a.kind.mutable else function, a, b)
+
+        setattr(_Value, f"__i{name}__", in_place)
 
 
 for _name in _OPERATORS.split():

@@ -21,12 +21,6 @@ def triple(array: np.ndarray, first: int, step: int) -> Vector:
 
 
 @inline
-def set_row(array: np.ndarray, index: int, value: Vector) -> None:
-    at = np.uint64(index)
-    array[at, 0], array[at, 1], array[at, 2] = value
-
-
-@inline
 def corners(vertices: np.ndarray, triangles: np.ndarray, index: int) -> tuple[Vector, ...]:
     a, b, c = row(triangles, index)
     return row(vertices, a), row(vertices, b), row(vertices, c)

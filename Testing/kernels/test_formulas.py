@@ -60,7 +60,9 @@ def writing(a, b, array, record):
     array[0][1] += b
     record.count += int(a)
     record.sums[2] = array[1, 2] * array.shape[1]
-    return array[1]
+    line = array[1]
+    line *= 3
+    return line
 
 
 def outcome(part, a, b):
@@ -82,6 +84,13 @@ def test_a_formula_has_the_values_types_and_references_of_a_function(function, n
     assert is_straight(function)
     plain = numba.njit(function, error_model="numpy")
     assert outcome(formula(function), *numbers) == outcome(plain, *numbers)
+
+
+@pytest.mark.parametrize("function", [lambda a, b: (a, b) == (b, a), lambda a, b: a in (b, 7)])
+def test_a_choice_that_python_would_make_is_refused(function):
+    part = formula(function)
+    with pytest.raises((TypeError, numba.TypingError), match="cannot compare tuples"):
+        numba.njit(lambda a, b: part(a, b))(5, 2)
 
 
 def test_every_kind_of_branch_is_seen():

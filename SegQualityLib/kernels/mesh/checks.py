@@ -6,8 +6,8 @@ import numpy as np
 
 from ..compiling import as_int, bare_kernel, inline, routine
 from ..lanes import extremes, greater, lesser
-from ..pointers import numbers
-from ..vectors import cross, dot, greatest, least, minus, row, set_row
+from ..pointers import numbers, put
+from ..vectors import cross, dot, greatest, least, minus, row
 
 
 class Survey(NamedTuple):
@@ -183,8 +183,8 @@ def _measure_shells(
             low, high = least(low, row(vertices, index)), greatest(high, row(vertices, index))
             total += parts[np.uint64(index)]
             index += 1
-        set_row(ends, 2 * shell, low)
-        set_row(ends, 2 * shell + 1, high)
+        put(ends, 2 * shell, low)
+        put(ends, 2 * shell + 1, high)
         sums[shell] = total
 
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from ..compiling import bare_kernel, inline
 from ..lanes import WIDTH
+from ..pointers import put
 from ..reductions import CLEARLY_MORE
 from ..triangles import squared_distance
 from ..vectors import (
@@ -25,7 +26,6 @@ from ..vectors import (
     longest_edge_first,
     minus,
     row,
-    set_row,
     squared_gap,
 )
 from . import nearest
@@ -99,9 +99,9 @@ def _wall_heights(frame: Any, a: Vector, b: Vector, c: Vector, margin: float) ->
 
 @inline
 def _push(pieces: np.ndarray, count: int, a: Vector, b: Vector, c: Vector, hint: int) -> int:
-    set_row(pieces, 4 * count, a)
-    set_row(pieces, 4 * count + 1, b)
-    set_row(pieces, 4 * count + 2, c)
+    put(pieces, 4 * count, a)
+    put(pieces, 4 * count + 1, b)
+    put(pieces, 4 * count + 2, c)
     pieces[4 * count + 3, 0] = hint
     return count + 1
 
@@ -146,11 +146,11 @@ def _farthest(
                 a, b, c = corners(vertices, triangles, last)
             bound, corner = _bound(target.frames, origin, hint, a, b, c)
             if bound > worst[3] + tolerance or (bound > worst[3] and not count):
-                set_row(batch, 3 * size, a)
-                set_row(batch, 3 * size + 1, b)
-                set_row(batch, 3 * size + 2, c)
-                set_row(points, 2 * size, centroid(a, b, c))
-                set_row(points, 2 * size + 1, corner)
+                put(batch, 3 * size, a)
+                put(batch, 3 * size + 1, b)
+                put(batch, 3 * size + 2, c)
+                put(points, 2 * size, centroid(a, b, c))
+                put(points, 2 * size + 1, corner)
                 size += 1
         find(target, points, np.int64(0), 2 * size, found, scratch)
         for index in range(2 * size):
