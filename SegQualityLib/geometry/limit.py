@@ -72,7 +72,9 @@ class Limit(ABC):
         """The part of `surface` inside, left open, without faces that lie on the boundary."""
         size = float(np.ptp(surface.bounds(), axis=0).max())
         longest_mm = np.clip(self.detail_mm, size / _MOST_PIECES, size / _FEWEST_PIECES)
-        pieces = np.vstack(in_strips(surface.vertices[surface.triangles], longest_mm))
+        pieces = surface.vertices[surface.triangles]
+        if surface.voxel_mm is None:  # Voxels make no slivers.
+            pieces = np.vstack(in_strips(pieces, longest_mm))
         pieces = halved_until(pieces, longest_mm)
         inside = self.contains(pieces.reshape(-1, 3)).reshape(-1, 3)
         mixed = inside.any(axis=1) != inside.all(axis=1)
