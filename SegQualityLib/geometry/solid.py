@@ -45,7 +45,7 @@ class Solid:
 
     def contains(self, points_ras: np.ndarray, workers: Workers) -> np.ndarray:
         workers.check()
-        return winding_numbers(self, self.bounds, np.asarray(points_ras, float)) != 0
+        return winding_numbers(self, self.bounds, points_ras) != 0
 
 
 def enclosed_by(vertices: np.ndarray, triangles: np.ndarray, survey: meshes.Survey) -> Solid | None:

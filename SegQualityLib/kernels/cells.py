@@ -11,7 +11,7 @@ import numpy as np
 
 from .compiling import as_int, inline, kernel
 from .pointers import Pointer, numbers, put
-from .vectors import Vector, cross, dot, mapped, minus, row
+from .vectors import Vector, affine_of, cross, dot, mapped, minus, row
 
 WORD = 8
 """Rows of cases are padded to this many, so that they can be skipped a word at a time."""
@@ -164,7 +164,7 @@ def _triangulate(
                     home = (k + dk) & 1, np.uint64(j + dj), np.uint64(i + di), homes[point, 3] & 3
                     if known[home] <= (layer_start if dk else last_start):
                         x, y, z = row(places, point)
-                        put(vertices, used, mapped(affine, (i + x, j + y, k + z)))
+                        put(vertices, used, mapped(affine_of(affine), (i + x, j + y, k + z)))
                         used += 1
                         known[home] = used
                     triangles[np.uint64(made), corner] = known[home] - 1
@@ -200,7 +200,7 @@ def contains(
     """A point is on the side of its cell's lowest corner, unless the triangles between are odd."""
     depth, height, width = cases.shape
     for index in range(len(queries)):
-        x, y, z = mapped(to_cells, row(queries, index))
+        x, y, z = mapped(affine_of(to_cells), row(queries, index))
         state = False
         if 0 <= x < width and 0 <= y < height and 0 <= z < depth:
             i, j, k = int(x), int(y), int(z)

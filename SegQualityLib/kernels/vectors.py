@@ -81,12 +81,16 @@ def squared_gap(a: Vector, b: Vector) -> float:
 
 
 @inline
-def mapped(matrix: np.ndarray, point: Vector) -> Vector:
-    return (
-        dot(triple(matrix, as_int(0), 1), point) + matrix[0, 3],
-        dot(triple(matrix, as_int(4), 1), point) + matrix[1, 3],
-        dot(triple(matrix, as_int(8), 1), point) + matrix[2, 3],
-    )
+def affine_of(matrix: np.ndarray) -> tuple[Vector, ...]:
+    """The three rows and the offset, which stay in registers through a loop."""
+    first, second = triple(matrix, as_int(0), 1), triple(matrix, as_int(4), 1)
+    return first, second, triple(matrix, as_int(8), 1), triple(matrix, as_int(3), 4)
+
+
+@inline
+def mapped(affine: tuple[Vector, ...], point: Vector) -> Vector:
+    first, second, third, (x, y, z) = affine
+    return dot(first, point) + x, dot(second, point) + y, dot(third, point) + z
 
 
 @inline

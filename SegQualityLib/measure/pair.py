@@ -140,7 +140,7 @@ class SegmentPair:
     @property
     def has_surface(self) -> bool:
         """Whether either side has a surface inside the limit."""
-        if not all(self.shapes) or self._whole:
+        if not all(self.shapes):
             return any(self.shapes)
         return any(self.boundaries if self._on_cells is None else self._cell_boundaries)
 

@@ -5,7 +5,7 @@ import numpy as np
 from ..compiling import as_int, bare_kernel, inline
 from ..lanes import WIDTH
 from ..pointers import numbers, put
-from ..vectors import mapped, row
+from ..vectors import affine_of, mapped, row
 from .blocks import Index, blocks_of
 from .nearby import find_steps, look_around
 from .search import begin, search
@@ -35,7 +35,7 @@ def look_up(
     tables, work, target = table[0], works[0], blocks_of(cells, as_int(0))
     find_steps(tables, target, work)
     for index in range(len(points)):
-        x, y, z = mapped(to_cells, row(points, index))
+        x, y, z = mapped(affine_of(to_cells), row(points, index))
         (i, u, off_x), (j, v, off_y), (k, w, off_z) = (
             _cell_and_sixth(x),
             _cell_and_sixth(y),
@@ -65,7 +65,7 @@ def search_points(
     for first in range(0, len(points), WIDTH):
         size = min(WIDTH, len(points) - first)
         for lane in range(WIDTH):
-            ijk = mapped(to_cells, row(points, first + min(lane, size - 1)))
+            ijk = mapped(affine_of(to_cells), row(points, first + min(lane, size - 1)))
             put(work.points, lane, place_of(tables, ijk))
         search(tables, target, work)
         for lane in range(size):

@@ -13,11 +13,13 @@ from ..triangles import FRAME_SIZE, Frame, frames_of, gather, vector_at, workspa
 from ..vectors import (
     AHEAD,
     Vector,
+    affine_of,
     centroid,
     corners,
     dot,
     greatest,
     least,
+    mapped,
     minus,
     prefetch_corners,
     row,
@@ -120,13 +122,10 @@ def _curve_keys(
     index_bits: int,
     keys: np.ndarray,
 ) -> None:
-    across, up = triple(to_steps, as_int(0), 1), triple(to_steps, as_int(4), 1)
-    along, offset = triple(to_steps, as_int(8), 1), triple(to_steps, as_int(3), 4)
-    last = (1 << bits) - 1.0
+    affine, last = affine_of(to_steps), (1 << bits) - 1.0
     for index in range(len(triangles)):
         a, b, c = corners(vertices, triangles, index)
-        at = centroid(a, b, c)
-        place = dot(across, at) + offset[0], dot(up, at) + offset[1], dot(along, at) + offset[2]
+        place = mapped(affine, centroid(a, b, c))
         # A key that overflowed would unbalance the tree beyond what a walk's stack can hold.
         x, y, z = least(greatest(place, (0.0, 0.0, 0.0)), (last, last, last))
         keys[index] = int(x) << 42 | int(y) << 21 | int(z)

@@ -12,7 +12,7 @@ import numpy as np
 from ..compiling import as_int, bare_kernel, inline
 from ..lanes import extremes, where_less
 from ..pointers import numbers
-from ..vectors import Vector, dot, row, triple
+from ..vectors import Vector, affine_of, mapped, row
 
 
 def project(vertices: np.ndarray, frame: np.ndarray, shift: int) -> tuple[np.ndarray, np.ndarray]:
@@ -26,25 +26,17 @@ def project(vertices: np.ndarray, frame: np.ndarray, shift: int) -> tuple[np.nda
 def _project(
     vertices: np.ndarray, frame: np.ndarray, steps: float, lattice: np.ndarray, depths: np.ndarray
 ) -> None:
-    view = frame_rows(frame)
+    view = affine_of(frame)
     for index in range(len(vertices)):
         point = numbers(lattice, 2 * index)
         point[0], point[1], depths[index] = seen(view, steps, row(vertices, index))
 
 
 @inline
-def frame_rows(frame: np.ndarray) -> tuple[Vector, ...]:
-    """What `seen` takes: the three axes and the offset."""
-    across, up = triple(frame, as_int(0), 1), triple(frame, as_int(4), 1)
-    return across, up, triple(frame, as_int(8), 1), triple(frame, as_int(3), 4)
-
-
-@inline
 def seen(view: tuple[Vector, ...], steps: float, point: Vector) -> tuple[Any, Any, float]:
     """A point's lattice point and its depth."""
-    across, up, along, offset = view
-    x, y = dot(across, point) + offset[0], dot(up, point) + offset[1]
-    return np.int32(x * steps + 0.5), np.int32(y * steps + 0.5), dot(along, point) + offset[2]
+    x, y, depth = mapped(view, point)
+    return np.int32(x * steps + 0.5), np.int32(y * steps + 0.5), depth
 
 
 @inline

@@ -10,8 +10,8 @@ import numpy as np
 from ..compiling import as_int, bare_kernel, inline
 from ..lanes import WIDTH, greater, lesser, load, store, where_less
 from ..pointers import numbers
-from ..vectors import Vector, row
-from .shadows import frame_rows, lattice_point, least_inside, project, seen, shadow_box
+from ..vectors import Vector, affine_of, row
+from .shadows import lattice_point, least_inside, project, seen, shadow_box
 
 LATTICE_BITS = 26
 """On so fine a lattice, the edge functions are exact in doubles."""
@@ -70,7 +70,7 @@ def _sort_into_bins(
     `starts[row, column]` is how many points precede a bin, and `before[row, column]` how many lie
     in earlier rows and columns.
     """
-    (rows, width), view, steps = starts.shape, frame_rows(frame), float(1 << shifts[0])
+    (rows, width), view, steps = starts.shape, affine_of(frame), float(1 << shifts[0])
     begins, total, low, high = numbers(starts, 0), 0, row(bounds, 0), row(bounds, 1)
     for index in range(len(points)):
         point, places[index] = row(points, index), -1
